@@ -1,0 +1,262 @@
+"""The `fieldmark` command: a thin layer over `Project`."""
+
+import json
+import sys
+import time
+from dataclasses import asdict, replace
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from rich import progress
+from rich.console import Console
+
+from fieldmark.app.project import Project
+from fieldmark.engine.settings import VARIANTS
+from fieldmark.store.errors import FieldmarkError, InputError
+from fieldmark.store.folder import IMAGE_SUFFIXES
+
+cli = typer.Typer(
+    help="Label fine-grained images with as few expert decisions as possible.",
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+
+Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="The folder of images.")]
+Existing = Annotated[
+    Path,
+    typer.Argument(
+        metavar="PROJECT", help="The image folder, or the directory given to --project."
+    ),
+]
+ProjectDir = Annotated[
+    Path | None,
+    typer.Option("--project", metavar="DIR", help="Keep labels here, not in FOLDER/.fieldmark."),
+]
+Backbone = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A timm model to use in place of DINOv2-S.")
+]
+Weights = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The backbone's weights, as .safetensors.")
+]
+Port = Annotated[
+    int | None, typer.Option(min=1, max=65535, help="By default, the first free one from 7860.")
+]
+NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")]
+
+
+class Format(StrEnum):
+    csv = "csv"
+    folders = "folders"
+
+
+Variant = StrEnum("Variant", list(VARIANTS))  # type: ignore[misc]
+
+
+class Include(StrEnum):
+    predicted = "predicted"
+
+
+@cli.command()
+def demo(port: Port = None, no_browser: NoBrowser = False) -> None:
+    """Label a sample of drawn moths."""
+    from fieldmark.app.demo import write_sample
+
+    folder = Path(typer.get_app_dir("fieldmark")) / "drawn-moths"
+    if not folder.exists():
+        typer.echo(f"Drawing the sample into {folder}")
+        write_sample(folder)
+    label(folder, port=port, no_browser=no_browser)
+
+
+@cli.command()
+def label(
+    folder: Folder,
+    project_dir: ProjectDir = None,
+    port: Port = None,
+    no_browser: NoBrowser = False,
+    backbone: Backbone = None,
+    weights: Weights = None,
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. Any but loopback needs a login.")
+    ] = "127.0.0.1",
+    login: Annotated[
+        bool, typer.Option("--login", help="Ask for a login on loopback too.")
+    ] = False,
+) -> None:
+    """Label the images in a folder, in your browser."""
+    with Project.open(folder, project_dir, has_worker=True) as project:
+        _prepare(project, backbone, weights)
+        from fieldmark.app.launch import launch
+
+        launch(project, host=host, port=port, login=login, open_browser=not no_browser)
+
+
+@cli.command()
+def index(
+    folder: Folder,
+    project_dir: ProjectDir = None,
+    backbone: Backbone = None,
+    weights: Weights = None,
+) -> None:
+    """Find and embed new images, then exit."""
+    with Project.open(folder, project_dir) as project:
+        _prepare(project, backbone, weights)
+        _index_with_progress(project)
+        for path, reason in project.skipped_files().items():
+            typer.echo(f"Skipped {path}: {reason}")
+        now = project.status()
+        typer.echo(f"{now.embedded:,} images are ready; {now.skipped_files:,} files were skipped.")
+
+
+@cli.command("import")
+def import_(
+    target: Existing,
+    source: Annotated[Path, typer.Argument(help="A CSV file, or a folder of class folders.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
+) -> None:
+    """Take labels from a file or from class folders."""
+    with Project.open(target) as project:
+        plan = project.import_labels(source, dry_run=dry_run)
+    typer.echo(f"{'Would import' if dry_run else 'Imported'} {len(plan.changes):,} labels.")
+    for remark in plan.remarks():
+        typer.echo(remark)
+
+
+@cli.command()
+def train(target: Existing) -> None:
+    """Retrain once, in the foreground."""
+    with Project.open(target, create=False) as project:
+        if not project.labels():
+            raise InputError("There are no labels to learn from. Label or import some first.")
+        project.train()
+        now = project.status()
+    typer.echo(f"Model {now.model_version} has learnt from {now.model_labels:,} labels.")
+
+
+@cli.command()
+def status(
+    target: Existing,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON object.")] = False,
+) -> None:
+    """Count the images and labels."""
+    with Project.open(target, create=False) as project:
+        fields = asdict(project.status())
+    lines = (f"{name.replace('_', ' ')}: {value}" for name, value in fields.items())
+    typer.echo(json.dumps(fields) if as_json else "\n".join(lines))
+
+
+@cli.command()
+def export(
+    target: Existing,
+    out: Annotated[Path, typer.Argument(help="The file or folder to write.")],
+    format: Annotated[
+        Format | None, typer.Option(help="By default csv for NAME.csv, and folders for NAME.")
+    ] = None,
+    include: Annotated[
+        Include | None, typer.Option(help="Add the model's guesses for unlabelled images.")
+    ] = None,
+    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an export.")] = False,
+) -> None:
+    """Write the labels as a data set."""
+    with Project.open(target, create=False) as project:
+        if include:
+            _index_with_progress(project)
+        count = project.export(out, format, include_predicted=bool(include), overwrite=overwrite)
+    typer.echo(f"Wrote {count:,} labelled images to {out}")
+
+
+@cli.command()
+def simulate(
+    folder: Annotated[Path, typer.Argument(help="A folder with one subfolder for each class.")],
+    project_dir: ProjectDir = None,
+    labels: Annotated[
+        list[int] | None,
+        typer.Option(min=1, help="Retrain and score at this many labels. Repeat it for a curve."),
+    ] = None,
+    variant: Annotated[Variant, typer.Option(help="Switch parts of the model off.")] = Variant[
+        "full"
+    ],
+    unlabelled_share: Annotated[
+        float, typer.Option(min=0, max=1, help="Learn from only this share of unlabelled images.")
+    ] = 1,
+    seed: Annotated[int, typer.Option(min=0, help="For the training's random draws.")] = 0,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="By default, simulation.png in the project.")
+    ] = None,
+) -> None:
+    """See how many labels a folder with known classes would have needed."""
+    from fieldmark.app import simulation
+
+    if plot and (plot.suffix.lower() not in (".png", ".svg", ".pdf") or not plot.parent.is_dir()):
+        raise InputError(f"Cannot write {plot}. Name a .png, .svg or .pdf in an existing folder.")
+    settings = replace(VARIANTS[variant], unlabelled_share=unlabelled_share, seed=seed)
+    with Project.open(folder, project_dir) as project:
+        project.scan()
+        simulation.hidden_truth(project)  # Refuses the wrong layout before the long wait.
+        _index_with_progress(project)
+        truth, started = simulation.hidden_truth(project), time.monotonic()
+        views = project.study()
+        typer.echo(
+            f"Second views: {views:,} new backbone passes in {time.monotonic() - started:.0f} s"
+        )
+        typer.echo(f"{len(truth):,} images in {len(set(truth.values()))} classes, simulated expert")
+        typer.echo("labels  accuracy  classes found")
+        budgets = sorted(set(labels or simulation.usual_budgets(len(truth))))
+        curve = []
+        for point in simulation.simulate(project, truth, budgets, settings):
+            typer.echo(f"{point.labels:6}  {point.accuracy:8.1%}  {point.classes_found:13}")
+            curve.append(point)
+        plot = plot or project.store.directory / "simulation.png"
+    simulation.plot(curve, len(truth), plot)
+    typer.echo(f"The plot is {plot}")
+
+
+@cli.command()
+def user(
+    target: Existing,
+    name: Annotated[str, typer.Argument(help="The name that signs this expert's labels.")],
+    remove: Annotated[bool, typer.Option("--remove", help="End their access.")] = False,
+) -> None:
+    """Give an expert a new password for a shared project."""
+    with Project.open(target) as project:
+        accounts = project.store.labels.accounts
+        if remove:
+            accounts.remove(name)
+            typer.echo(f"{name} can no longer log in. Their labels are kept.")
+        else:
+            typer.echo(f"Password for {name}: {accounts.issue_password(name)}")
+
+
+def _prepare(project: Project, backbone: str | None, weights: Path | None) -> None:
+    project.scan(retry_skipped=True)
+    if not project.store.cache.files() and not project.labels():
+        kinds = " ".join(IMAGE_SUFFIXES)
+        raise InputError(f"No images in {project.store.folder.root}. Fieldmark looks for {kinds}")
+    if backbone or weights:
+        project.use_backbone(backbone, weights)
+
+
+def _index_with_progress(project: Project) -> None:
+    console = Console(stderr=True)
+    columns = [*progress.Progress.get_default_columns(), progress.MofNCompleteColumn()]
+    with progress.Progress(
+        *columns, console=console, transient=True, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("Embedding", total=None)
+        project.index(lambda done, total: bar.update(task, completed=done, total=total))
+
+
+def main() -> None:
+    try:
+        sys.exit(cli(sys.argv[1:] or ["--help"], standalone_mode=False))
+    except typer.TyperException as error:
+        _fail(error.format_message(), status=2)
+    except (FieldmarkError, OSError) as error:
+        _fail(str(error), status=1)
+
+
+def _fail(message: str, status: int) -> None:
+    print("Error:", *message.splitlines(), file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,37 @@
+"""Why this class? Joins the live model to the backbone, for one image."""
+
+import threading
+
+from fieldmark.app.advice import Advice
+from fieldmark.app.indexing import load_backbone, stored_projection
+from fieldmark.app.recipe import Recipe
+from fieldmark.engine.arrays import Floats
+from fieldmark.engine.saliency import saliency
+from fieldmark.store.decode import decode
+from fieldmark.store.errors import FieldmarkError, InputError
+from fieldmark.store.location import Store
+
+# An explanation hooks into the one shared backbone.
+_one_at_a_time = threading.Lock()
+
+
+def prepare(store: Store) -> None:
+    """Load the backbone ahead of the first question."""
+    with _one_at_a_time:
+        load_backbone(Recipe.of(store.labels))
+
+
+def explain(store: Store, advice: Advice, path: str, label: str, rather_than: str | None) -> Floats:
+    recipe, file = Recipe.of(store.labels), store.cache.file(path)
+    if file is None or path not in advice.model.rows:
+        raise InputError(f"{path!r} is not an embedded image of this project.")
+    projection, model = stored_projection(store, recipe), store.cache.model_info()
+    if projection is None or model is None or model.recipe != recipe.key:
+        raise FieldmarkError("The backbone has just changed. Try again when its model is ready.")
+    direction = advice.likeness(path, label)
+    if rather_than:
+        direction = direction - advice.likeness(path, rather_than)
+    with _one_at_a_time:
+        backbone = load_backbone(recipe)
+        image = decode(store.folder.locate(file), at_least=backbone.side)
+        return saliency(backbone, image, projection, advice.model.snapshot.whitening @ direction)

@@ -1,0 +1,45 @@
+"""Which backbone a project uses, and the key under which its embeddings are cached."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from fieldmark.store.errors import InputError
+from fieldmark.store.labels import LabelStore
+
+DEFAULT_BACKBONE = "vit_small_patch14_dinov2.lvd142m"
+# Raise this when decoding, resizing or what is cached changes, so that two kinds never mix.
+PREPROCESSING = 1
+
+
+@dataclass(frozen=True)
+class Recipe:
+    backbone: str = DEFAULT_BACKBONE
+    weights: str | None = None
+    weights_hash: str = "hub"
+
+    @classmethod
+    def chosen(cls, backbone: str, weights: Path | None) -> "Recipe":
+        if weights is None:
+            return cls(backbone)
+        if not weights.is_file():
+            raise InputError(f"No weights file {weights}.")
+        with weights.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").hexdigest()[:12]
+        return cls(backbone, str(weights.absolute()), digest)
+
+    @classmethod
+    def of(cls, labels: LabelStore) -> "Recipe":
+        return cls(**json.loads(labels.setting("backbone") or "{}"))
+
+    def save(self, labels: LabelStore) -> None:
+        labels.set_setting("backbone", json.dumps(asdict(self)))
+
+    @property
+    def key(self) -> str:
+        return f"{self.backbone}/{self.weights_hash}/{PREPROCESSING}"
+
+    @property
+    def views_key(self) -> str:
+        return f"{self.key}/views"

@@ -1,0 +1,49 @@
+"""Building blocks that several screens use."""
+
+import html
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import gradio as gr
+import jinja2
+
+from fieldmark import assets
+from fieldmark.app.project import Project
+from fieldmark.store.errors import FieldmarkError
+
+_templates = jinja2.Environment(loader=jinja2.FileSystemLoader(assets.DIRECTORY), autoescape=True)
+_templates.filters["grouped"] = "{:,}".format
+
+
+def render(template: str, **values: Any) -> str:
+    return _templates.get_template(f"{template}.html").render(values)
+
+
+def scripted(name: str) -> gr.HTML:
+    """The markup of assets/NAME.html, brought to life by `mount` in assets/NAME.js."""
+    return _with_script(render(name), name)
+
+
+def live() -> gr.HTML:
+    """Markup whose `input` event asks for new content: when shown, and as the project changes."""
+    return _with_script("", "live")
+
+
+def _with_script(markup: str, name: str) -> gr.HTML:
+    script = f"import('/scripts/{name}.js').then((module) => module.mount(element, trigger));"
+    return gr.HTML(markup, js_on_load=script, apply_default_css=False, elem_classes="fieldmark")
+
+
+def pictures(project: Project, paths: Iterable[str]) -> list[dict[str, Any]]:
+    """What a script needs to show each image: its path, and the id that it is served by."""
+    files = filter(None, map(project.store.cache.file, paths))
+    return [{"path": file.path, "id": file.hash} for file in files]
+
+
+@contextmanager
+def errors_on_screen() -> Iterator[None]:
+    try:
+        yield
+    except (FieldmarkError, OSError) as error:
+        raise gr.Error(html.escape(str(error)), title="Not done", print_exception=False) from error

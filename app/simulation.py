@@ -1,0 +1,79 @@
+"""Playing the expert on a folder whose labels are known, to see how many labels are needed."""
+
+import tempfile
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import NamedTuple
+
+from fieldmark.app.project import Project
+from fieldmark.app.recipe import Recipe
+from fieldmark.engine.settings import Settings
+from fieldmark.store.class_folders import folder_labels
+from fieldmark.store.errors import InputError
+from fieldmark.store.records import class_name
+
+BUDGETS = (50, 100, 150, 200, 300, 400, 500, 600, 800)
+SMALL_POOL = 2000
+SMALL_BUDGETS = (12, 25, 50, 75, 100, 150, 200)
+
+
+class Checkpoint(NamedTuple):
+    labels: int
+    accuracy: float
+    """Over the whole pool. Labelled images count as right."""
+    classes_found: int
+
+
+def hidden_truth(project: Project) -> dict[str, str]:
+    """Each image's class, read from the folder that it lies in."""
+    readable = set(project.store.cache.readable_paths())
+    truth = folder_labels([file for file in project.store.cache.files() if file.path in readable])
+    if strays := sorted(readable - truth.keys()):
+        raise InputError(f"Every image must lie in a class folder, and {strays[0]} does not.")
+    if len(set(truth.values())) < 2:
+        raise InputError("A simulation needs at least two class folders with images in them.")
+    return {path: class_name(name) for path, name in truth.items()}
+
+
+def usual_budgets(images: int) -> list[int]:
+    budgets = SMALL_BUDGETS if images < SMALL_POOL else BUDGETS
+    return [budget for budget in budgets if budget < images] or [images // 2]
+
+
+@contextmanager
+def blank_copy(project: Project) -> Iterator[Project]:
+    """A passing project with the same images and embeddings, and no labels."""
+    with tempfile.TemporaryDirectory() as directory:
+        project.store.cache.copy_embeddings_to(Path(directory) / "cache.db")
+        with Project.open(project.store.folder.root, directory) as copy:
+            Recipe.of(project.store.labels).save(copy.store.labels)
+            yield copy
+
+
+def simulate(
+    project: Project, truth: Mapping[str, str], budgets: Sequence[int], settings: Settings
+) -> Iterator[Checkpoint]:
+    """Answer the tool's questions from `truth`, retraining and scoring at each budget."""
+    with blank_copy(project) as copy:
+        copy.train(settings)
+        for budget in budgets:
+            copy.label({path: truth[path] for path in copy.next(budget - len(copy.labels()))})
+            copy.train(settings)
+            right = sum(truth[guess.path] == guess.label for guess in copy.predictions())
+            yield Checkpoint(len(copy.labels()), right / len(truth), len(copy.state().classes))
+
+
+def plot(checkpoints: Sequence[Checkpoint], images: int, out: Path) -> None:
+    from matplotlib.figure import Figure
+
+    labels = [0, *(checkpoint.labels for checkpoint in checkpoints)]
+    figure = Figure(figsize=(7, 4.5), layout="constrained")
+    axes = figure.subplots()
+    axes.plot(labels, [0, *(100 * c.accuracy for c in checkpoints)], "o-", label="with Fieldmark")
+    axes.plot(labels, [100 * count / images for count in labels], "--", label="one by one")
+    axes.set(xlabel="Labels given by a simulated expert", ylim=(0, 100), xlim=(0, None))
+    axes.set(ylabel=f"Right, of all {images:,} images (%)")
+    axes.grid(alpha=0.3)
+    axes.legend()
+    figure.savefig(out, dpi=150)

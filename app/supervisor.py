@@ -1,0 +1,54 @@
+"""Keeping one worker process alive for as long as the app runs."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+LONGEST_PAUSE_SECONDS = 60
+
+
+@contextmanager
+def running_worker(project_dir: Path) -> Iterator[None]:
+    stop = threading.Event()
+    supervisor = threading.Thread(target=_supervise, args=(project_dir, stop), daemon=True)
+    supervisor.start()
+    try:
+        yield
+    finally:
+        stop.set()
+        supervisor.join()
+
+
+def _supervise(project_dir: Path, stop: threading.Event) -> None:
+    pause = 1
+    while not stop.is_set():
+        started = time.monotonic()
+        with _start(project_dir) as worker:
+            while worker.poll() is None and not stop.wait(0.2):
+                pass
+            worker.kill()
+        # A worker that keeps dying young is retried ever more slowly.
+        lived_long = time.monotonic() - started > LONGEST_PAUSE_SECONDS
+        pause = 1 if lived_long else min(2 * pause, LONGEST_PAUSE_SECONDS)
+        stop.wait(pause)
+
+
+def _start(project_dir: Path) -> subprocess.Popen[bytes]:
+    worker = subprocess.Popen(
+        # -P keeps the user's own files in the current directory from shadowing modules.
+        [sys.executable, "-P", "-m", "fieldmark.app.worker", str(project_dir)],
+        stdin=subprocess.PIPE,
+        # Threads that spin while they wait would take the cores from the screen.
+        env={"OMP_WAIT_POLICY": "PASSIVE", **os.environ},
+        creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0),
+        start_new_session=True,
+    )
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.setpriority(os.PRIO_PROCESS, worker.pid, 19)
+    return worker

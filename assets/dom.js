@@ -1,0 +1,28 @@
+// Small helpers for building the page. Users' text goes in as text nodes, never as markup.
+
+export function make(tag, properties = {}, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children.filter(Boolean));
+  return element;
+}
+
+/** The descendants that have a data-part attribute, by that name. */
+export function partsOf(root) {
+  return Object.fromEntries([...root.querySelectorAll("[data-part]")].map((e) => [e.dataset.part, e]));
+}
+
+export const isShown = (element) => element.offsetParent !== null;
+
+/** Call back each time the element's screen is opened. */
+export function whenShown(element, callback) {
+  let shown = false;
+  new ResizeObserver(() => {
+    const before = shown;
+    shown = isShown(element);
+    if (shown && !before) callback();
+  }).observe(element);
+}
+
+export const percent = (share) => (share < 0.005 ? "<1%" : `${Math.min(Math.round(100 * share), 99)}%`);
+
+export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;

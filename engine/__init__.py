@@ -1,0 +1,1 @@
+"""The learning: images and arrays in, arrays out."""

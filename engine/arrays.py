@@ -1,0 +1,28 @@
+"""Names and small helpers for the arrays that the engine passes around."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+Floats = NDArray[np.floating]
+Ints = NDArray[np.integer]
+Mask = NDArray[np.bool_]
+
+UNLABELLED = -1
+
+
+def unit_length(rows: Floats) -> Floats:
+    return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-12)
+
+
+def top_k(scores: Floats, k: int) -> tuple[Ints, Floats]:
+    """The columns and values of each row's k highest scores, highest first."""
+    columns = np.argsort(-scores, axis=1, kind="stable")[:, :k]
+    return columns, np.take_along_axis(scores, columns, axis=1)
+
+
+def balanced_sample(labels: Ints, count: int) -> Ints:
+    """At most `count` labelled rows. Where some must go, the largest classes give way first."""
+    rows = np.random.default_rng(0).permutation(np.flatnonzero(labels != UNLABELLED))
+    rows = rows[np.argsort(labels[rows], kind="stable")]
+    place_in_class = np.arange(len(rows)) - np.searchsorted(labels[rows], labels[rows])
+    return rows[np.argsort(place_in_class, kind="stable")[: max(count, labels.max() + 1)]]

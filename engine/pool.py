@@ -1,0 +1,63 @@
+"""Every embedded image, and the choice of the space in which to compare them."""
+
+import numpy as np
+
+from fieldmark.engine.arrays import UNLABELLED, Ints, Mask, balanced_sample
+from fieldmark.engine.descriptors import Descriptors, Views
+from fieldmark.engine.kernel import KernelRegression
+from fieldmark.engine.settings import Settings
+from fieldmark.engine.space import Space
+from fieldmark.engine.whitening import fit_whitenings
+
+FEWEST_VIEWS = 200
+FEWEST_JUDGES = 100
+MOST_JUDGES = 1000
+CLEARLY = 3
+
+
+class Pool:
+    """What does not depend on labels is worked out once."""
+
+    def __init__(self, descriptors: Descriptors, views: Views | None, settings: Settings) -> None:
+        self.descriptors = descriptors
+        self.views = views
+        self.settings = settings
+        self._spaces: list[Space] = []
+
+    def used(self, labels: Ints) -> Mask:
+        """The images to learn from: all of them, except in an ablation."""
+        lots = np.random.default_rng(self.settings.seed).random(len(labels))
+        return (labels != UNLABELLED) | (lots < self.settings.unlabelled_share)
+
+    def space(self, labels: Ints) -> Space:
+        """The space with the clearest groups, unless the labels clearly speak for another.
+
+        Covariances and views help textures and specimens at any angle, and harm photographs.
+        """
+        if not self._spaces or self.settings.unlabelled_share < 1:
+            self._spaces = self._candidates(self.used(labels))
+        favourite = max(self._spaces, key=lambda space: space.cohesion)
+        judges = balanced_sample(labels, MOST_JUDGES)
+        if len(judges) < FEWEST_JUDGES:
+            return favourite
+        errors = {
+            space: KernelRegression(space.points[judges], labels[judges]).left_out_errors()
+            for space in self._spaces
+        }
+        rival = min(errors, key=lambda space: errors[space].mean())
+        # Asked-for labels are the hard cases, so a small lead on them says little of the pool.
+        lead = errors[favourite] - errors[rival]
+        return rival if lead.mean() > CLEARLY * lead.std() / len(lead) ** 0.5 else favourite
+
+    def _candidates(self, used: Mask) -> list[Space]:
+        known = self.descriptors.take(np.flatnonzero(used)) if used.any() else self.descriptors
+        whitenings = list(fit_whitenings(known)[: 2 if self.settings.covariance else 1])
+        if self.views and (seen := np.flatnonzero(used[self.views.rows])).size >= FEWEST_VIEWS:
+            fullest = whitenings[-1]
+            originals = fullest(self.descriptors.take(self.views.rows[seen]))
+            whitenings.append(
+                fullest.ignoring(fullest(self.views.descriptors.take(seen)) - originals)
+            )
+        # With no unlabelled images there is no graph: the plain supervised model.
+        members = used & (self.settings.unlabelled_share > 0)
+        return [Space(whitening, self.descriptors, members) for whitening in whitenings]

@@ -1,0 +1,68 @@
+"""Soft labels now: the last snapshot, corrected by the labels given since."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from fieldmark.engine import paws
+from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, top_k
+from fieldmark.engine.snapshot import Snapshot
+
+CHUNK = 4096
+FAMILIAR = 0.5
+
+
+class Suggester:
+    def __init__(
+        self, snapshot: Snapshot, labels: Ints, ruled_out: Mapping[int, list[int]] = {}
+    ) -> None:
+        """`labels` numbers classes as the snapshot does; newer classes follow on."""
+        self._snapshot = snapshot
+        self._ruled_out = ruled_out
+        self._rows = np.flatnonzero(labels != UNLABELLED)
+        self._labels = labels[self._rows]
+        self._points = snapshot.points[self._rows].astype(np.float32)
+        self._is_fresh = self._labels != snapshot.trained_on[self._rows]
+        self._classes = int(max(labels.max(), snapshot.trained_on.max())) + 1
+        self._exists = np.bincount(self._labels, minlength=self._classes) > 0
+
+    def ranked(self, rows: Ints, count: int) -> tuple[Ints, Floats]:
+        """The likeliest classes and their probabilities, [rows, at most count].
+
+        Where too few classes are left for an image, its row ends in UNLABELLED.
+        """
+        if not len(self._rows) or not len(rows):
+            return np.zeros((len(rows), 0), dtype=int), np.zeros((len(rows), 0))
+        parts = [self._rank(rows[at : at + CHUNK], count) for at in range(0, len(rows), CHUNK)]
+        return np.vstack([part[0] for part in parts]), np.vstack([part[1] for part in parts])
+
+    def _rank(self, rows: Ints, count: int) -> tuple[Ints, Floats]:
+        # A ruled-out class's share goes to nobody: the answer may be a class not yet named.
+        scores = np.where(self._exists, self._soft_labels(rows), -1)
+        for place, row in enumerate(rows.tolist()):
+            if row in self._ruled_out:
+                scores[place, self._ruled_out[row]] = -1
+        labels, probabilities = top_k(scores, count)
+        return np.where(probabilities < 0, UNLABELLED, labels), probabilities.clip(0, 1)
+
+    def is_unfamiliar(self, row: int) -> bool:
+        """Whether no labelled image is anything like this one."""
+        similarities = self._points @ self._snapshot.points[row].astype(np.float32)
+        return bool(len(similarities) and similarities.max() < FAMILIAR)
+
+    def _soft_labels(self, rows: Ints) -> Floats:
+        snapshot = self._snapshot
+        supports, weights = paws.attention(snapshot.points[rows], self._points, self._labels)
+        model = paws.vote(snapshot.guesses[rows], snapshot.probabilities[rows], self._classes)
+        # Labels that the model has not seen vote for themselves, and it speaks for the others.
+        fresh = weights * self._is_fresh[supports]
+        withdrawn = model[:, ~self._exists].sum(axis=1, keepdims=True)
+        model_share = np.maximum(1 - fresh.sum(axis=1, keepdims=True), 0)
+        votes = fresh + weights * model_share * withdrawn
+        return paws.vote(self._labels[supports], votes, self._classes) + model_share * model
+
+    def examples(self, row: int, label: int, count: int) -> Ints:
+        """The labelled images of one class that look most like `row`, nearest first."""
+        members = np.flatnonzero((self._labels == label) & (self._rows != row))
+        similarities = self._points[members] @ self._snapshot.points[row].astype(np.float32)
+        return self._rows[members[np.argsort(-similarities)[:count]]]

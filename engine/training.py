@@ -1,0 +1,60 @@
+"""One retraining: from the pool and its labels to a snapshot."""
+
+import numpy as np
+import torch
+from scipy.special import softmax
+
+from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, balanced_sample, top_k
+from fieldmark.engine.head import head_scores
+from fieldmark.engine.kernel import KernelRegression
+from fieldmark.engine.pool import Pool
+from fieldmark.engine.snapshot import GUESSES, Snapshot
+from fieldmark.engine.space import Space
+
+MOST_SUPPORTS = 4000
+SPREAD = 0.4
+SPREAD_ROUNDS = 6
+
+
+def retrain(pool: Pool, labels: Ints) -> Snapshot:
+    """`labels` has a class from 0 up, or UNLABELLED, for each image. No class is empty."""
+    space = pool.space(labels)
+    probabilities: Floats = np.zeros((len(labels), 0), dtype=np.float32)
+    if labels.max() != UNLABELLED:
+        probabilities = _spread(softmax(_scores(pool, space, labels), axis=1), labels, space)
+    guesses = top_k(probabilities, GUESSES)
+    return Snapshot(space.points, *space.neighbours, *guesses, labels, *space.whitening)
+
+
+def _scores(pool: Pool, space: Space, labels: Ints) -> Floats:
+    """A blend of the adversarial model and kernel regression."""
+    settings, points, used = pool.settings, space.points, pool.used(labels)
+    supports = balanced_sample(labels, MOST_SUPPORTS)
+    by_kernel = KernelRegression(points[supports], labels[supports]).scores(points)
+    class_sizes = np.maximum(softmax(1.5 * by_kernel[used], axis=1).sum(axis=0), 1)
+    view_pairs = np.zeros((0, 2, points.shape[1]), dtype=np.float32)
+    if pool.views:
+        view_pairs = np.stack([points[pool.views.rows], space.view_points(pool.views)], axis=1)
+        view_pairs = view_pairs[(used & (labels == UNLABELLED))[pool.views.rows]]
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(settings.seed)
+        by_head = head_scores(
+            torch.from_numpy(points),
+            torch.from_numpy(labels).long(),
+            unlabelled=torch.from_numpy(np.flatnonzero(used & (labels == UNLABELLED))),
+            view_pairs=torch.from_numpy(view_pairs),
+            class_shares=torch.from_numpy(class_sizes / class_sizes.sum()),
+            settings=settings,
+        )
+    return settings.head_share * by_head.numpy() + (1 - settings.head_share) * by_kernel
+
+
+def _spread(probabilities: Floats, labels: Ints, space: Space) -> Floats:
+    """Let each image hear its neighbours, the labelled ones with their true class."""
+    labelled = np.flatnonzero(labels != UNLABELLED)
+    spread = probabilities.copy()
+    for _ in range(SPREAD_ROUNDS):
+        spread[labelled] = 0
+        spread[labelled, labels[labelled]] = 1
+        spread = (1 - SPREAD) * probabilities + SPREAD * (space.graph @ spread)
+    return spread / spread.sum(axis=1, keepdims=True)

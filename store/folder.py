@@ -1,0 +1,77 @@
+"""Finding the image files in a folder. They are only ever read."""
+
+import hashlib
+import os
+from pathlib import Path
+
+from fieldmark.store.errors import InputError
+from fieldmark.store.records import ImageFile
+
+IMAGE_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff"),
+    *(".webp", ".avif", ".heic", ".heif", ".hif", ".bmp", ".gif"),
+)
+# Written at the top of each class-folder export, so that its copies are not taken for new images.
+EXPORT_MANIFEST = "fieldmark-export.csv"
+SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
+
+
+class ImageFolder:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+
+    def walk(self) -> tuple[list[ImageFile], dict[str, str]]:
+        """Every image file by path, and the reason for each entry that could not be looked at."""
+        if not self.root.is_dir():
+            raise InputError(f"The image folder {self.root} is not there. Is its disk connected?")
+        files: list[ImageFile] = []
+        problems: dict[str, str] = {}
+        visited: set[Path] = set()
+        # Linked folders wait until the real ones are done, so an image keeps its real path.
+        real, linked = [""], list[str]()
+        while real or linked:
+            prefix = (real or linked).pop()
+            directory = (self.root / prefix).resolve()
+            if directory in visited or directory in self.root.parents:
+                continue
+            visited.add(directory)
+            try:
+                entries = sorted(os.scandir(directory), key=lambda entry: entry.name)
+            except OSError as error:
+                if not prefix:
+                    raise
+                files.append(_image_file(prefix, 0, 0))
+                problems[files[-1].path] = f"cannot open this folder: {error.strerror}"
+                continue
+            if prefix and any(entry.name == EXPORT_MANIFEST for entry in entries):
+                continue
+            for entry in entries:
+                relative = prefix + entry.name
+                if entry.name.startswith(".") or entry.name in SYSTEM_FOLDERS:
+                    continue
+                is_image = entry.name.lower().endswith(IMAGE_SUFFIXES)
+                try:
+                    if entry.is_dir():
+                        (linked if entry.is_symlink() else real).append(relative + "/")
+                    elif is_image and (stat := entry.stat()) and entry.is_file():
+                        files.append(_image_file(relative, stat.st_size, stat.st_mtime_ns))
+                except OSError as error:
+                    if is_image:
+                        files.append(_image_file(relative, 0, 0))
+                        problems[files[-1].path] = f"cannot read the file: {error.strerror}"
+        return sorted(files), problems
+
+    def locate(self, file: ImageFile) -> Path:
+        return self.root / os.fsdecode(file.location)
+
+    def hashed(self, file: ImageFile) -> ImageFile:
+        """The same file, with its content hash filled in."""
+        if file.hash:
+            return file
+        with self.locate(file).open("rb") as content:
+            return file._replace(hash=hashlib.file_digest(content, "sha256").hexdigest()[:32])
+
+
+def _image_file(relative: str, size: int, modified_ns: int) -> ImageFile:
+    location = os.fsencode(relative)
+    return ImageFile(location.decode("utf-8", "backslashreplace"), location, size, modified_ns)

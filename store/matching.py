@@ -1,0 +1,52 @@
+"""Which of the project's images a path in somebody's table means."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+
+from fieldmark.store.errors import InputError
+from fieldmark.store.records import IncomingLabel, loosely
+
+
+class PathMatcher:
+    def __init__(self, paths: Iterable[str], folder_name: str) -> None:
+        self._paths = set(paths)
+        self._folder_name = loosely(folder_name)
+
+    @cached_property
+    def _by_ending(self) -> dict[tuple[str, ...], list[str]]:
+        by_ending = defaultdict(list)
+        for path in sorted(self._paths):
+            parts = _parts(path)
+            for start in range(len(parts)):
+                by_ending[parts[start:]].append(path)
+        return dict(by_ending)
+
+    def match(self, row: IncomingLabel) -> str | None:
+        """The image meant, or None. A path that fits several is an error."""
+        for spelling in (row.path, row.path.strip().replace("\\", "/").removeprefix("./")):
+            if spelling in self._paths:
+                return spelling
+        parts = _parts(row.path)
+        fitting = self._whole(parts) or self._by_ending.get(parts, [])
+        # A longer path counts only if it passes through a folder named like this one: another
+        # camera's IMG_0001.JPG is not ours.
+        for place, part in enumerate(parts):
+            if not fitting and part == self._folder_name:
+                fitting = self._whole(parts[place + 1 :])
+        if len(fitting) > 1:
+            raise InputError(
+                f"{row.origin}: {row.path!r} fits both {fitting[0]!r} and {fitting[1]!r}. "
+                "Give its path within the image folder."
+            )
+        return fitting[0] if fitting else None
+
+    def _whole(self, parts: tuple[str, ...]) -> list[str]:
+        return [path for path in self._by_ending.get(parts, []) if _parts(path) == parts]
+
+
+def _parts(path: str) -> tuple[str, ...]:
+    return tuple(
+        part for part in re.split(r"[\\/]", loosely(path.strip())) if part not in ("", ".")
+    )

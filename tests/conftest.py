@@ -1,0 +1,85 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from hypothesis import HealthCheck, settings
+from PIL import Image
+
+from fieldmark.app import Project
+from fieldmark.app.demo import write_sample
+
+pytest_plugins = ["driving"]
+
+settings.register_profile(
+    "quick",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=30,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session")
+def indexed_sample(tmp_path_factory):
+    """Drawn moths, embedded once by the real backbone, and the species of each."""
+    folder = tmp_path_factory.mktemp("sample") / "moths"
+    truth = write_sample(folder, 180)
+    with Project.open(folder) as project:
+        project.index()
+        project.train()
+    return folder, truth
+
+
+@pytest.fixture
+def truth(indexed_sample):
+    return indexed_sample[1]
+
+
+@pytest.fixture
+def moths(indexed_sample, tmp_path):
+    return Path(shutil.copytree(indexed_sample[0], tmp_path / "moths"))
+
+
+@pytest.fixture
+def project(moths):
+    with Project.open(moths) as project:
+        yield project
+
+
+@pytest.fixture(scope="session")
+def make_images():
+    """Writes a small, distinct image at each path."""
+
+    def make(folder, *paths):
+        for number, path in enumerate(paths):
+            (folder / path).parent.mkdir(parents=True, exist_ok=True)
+            noise = np.random.default_rng(number).integers(0, 256, (12, 16, 3), dtype=np.uint8)
+            Image.fromarray(noise).save(folder / path)
+        return folder
+
+    return make
+
+
+@pytest.fixture
+def small(tmp_path, make_images):
+    """A project that is scanned but not embedded."""
+    paths = ("a.jpg", "a.png", "north/b.jpg", "south/b.jpg", "south/café.JPG")
+    with Project.open(make_images(tmp_path / "photos", *paths)) as project:
+        project.scan()
+        yield project
+
+
+@pytest.fixture(scope="session")
+def fieldmark():
+    """Runs the installed command."""
+
+    def run(*arguments, **options):
+        command = [Path(sys.executable).with_name("fieldmark"), *map(str, arguments)]
+        return subprocess.run(command, capture_output=True, text=True, timeout=200, **options)
+
+    return run

@@ -1,0 +1,177 @@
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import tempfile
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from fieldmark.app import FieldmarkError, Project
+
+PATHS = ("a.jpg", "b.jpg", "c.jpg")
+names = st.sampled_from("XYZ")
+steps = st.one_of(
+    st.tuples(st.just("label"), st.dictionaries(st.sampled_from(PATHS), names, min_size=1)),
+    st.tuples(st.sampled_from(["undo", "redo", "reopen"])),
+    st.tuples(st.just("merge"), names, names),
+    st.tuples(st.just("delete"), names),
+)
+
+
+@given(st.lists(steps, max_size=25))
+def test_any_history_matches_a_stack_of_plain_copies(make_images, history):
+    with tempfile.TemporaryDirectory() as folder:
+        project = Project.open(make_images(Path(folder), *PATHS))
+        project.scan()
+        past, future = [{}], []
+        for kind, *arguments in history:
+            editor, now = project.editor(), past[-1]
+            known = project.state().classes
+            if kind == "label":
+                editor.label(arguments[0])
+                past, future = [*past, now | arguments[0]], []
+            elif kind == "merge" and len(known.keys() & set(arguments)) == 2:
+                old, new = arguments
+                editor.merge_class(old, into=new)
+                past, future = [*past, {p: new if c == old else c for p, c in now.items()}], []
+            elif kind == "delete" and arguments[0] in known:
+                editor.delete_class(arguments[0])
+                past, future = [*past, {p: c for p, c in now.items() if c != arguments[0]}], []
+            elif kind == "undo" and editor.undo():
+                future.append(past.pop())
+            elif kind == "redo" and editor.redo():
+                past.append(future.pop())
+            elif kind == "reopen":
+                project.close()
+                project = Project.open(folder)
+            assert project.labels() == past[-1]
+        project.close()
+
+
+def test_undo_is_personal_and_keeps_the_signature(small):
+    small.editor("one").label({"a.jpg": "X", "a.png": "X"})
+    small.editor("two").label({"a.jpg": "Y"})
+    small.editor("two").undo()
+    assert small.state().decisions["a.jpg"].annotator == "one"
+    assert small.editor("two").undo() == []
+    small.editor("two").redo()
+    small.editor("one").undo()
+    assert small.labels() == {"a.jpg": "Y"}
+
+
+def test_a_repeated_key_acts_once(small):
+    small.editor(key="1").label({"a.jpg": "X"})
+    small.editor(key="2").label({"a.jpg": "Y"})
+    small.editor(key="1").label({"a.jpg": "X"})
+    assert small.labels() == {"a.jpg": "Y"}
+    assert small.editor(key="3").undo() == small.editor(key="3").undo()
+    assert small.labels() == {"a.jpg": "X"}
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        ({"nowhere.jpg": "X"}, "nowhere.jpg"),
+        ({"a.png": "  "}, "empty"),
+        ({"a.png": None}, "must be text"),
+        ({"a.png": "x" * 201}, "200"),
+        ({"a.png": "a\0b"}, "control"),
+    ],
+)
+def test_one_bad_label_stores_none(small, bad, cause):
+    with pytest.raises(FieldmarkError, match=cause):
+        small.label({"a.jpg": "X"} | bad)
+    assert small.labels() == {}
+
+
+def test_skipping_keeps_a_label_or_a_note(small):
+    small.label({"a.jpg": "X"})
+    small.editor().set_aside(["a.png"], "unsure", note="blurred")
+    small.editor().set_aside(["a.jpg", "a.png"], "skipped")
+    assert small.labels() == {"a.jpg": "X"}
+    assert small.state().decisions["a.png"].note == "blurred"
+
+
+def test_a_rename_carries_rejections_but_a_merge_does_not(small):
+    editor = small.editor()
+    editor.label({"a.jpg": "X", "north/b.jpg": "Z"}, rejected={"a.png": "X"})
+    editor.edit_class("X", new_name="Y", parent="Genus")
+    assert small.state().rejected["a.png"] == {"Y"}
+    with pytest.raises(FieldmarkError, match="merge"):
+        editor.edit_class("Y", new_name="Z")
+    editor.merge_class("Y", into="Z")
+    assert small.state().rejected["a.png"] == set()
+    assert small.state().classes["Z"].parent == "Genus"
+
+
+def test_the_log_cannot_be_rewritten(small):
+    small.label({"a.jpg": "X"})
+    with sqlite3.connect(small.store.directory / "labels.db") as db:
+        assert db.execute("PRAGMA journal_mode").fetchone() == ("wal",)
+        with pytest.raises(sqlite3.IntegrityError, match="append-only"):
+            db.execute("DELETE FROM events")
+
+
+def test_a_label_survives_a_kill_straight_after(small):
+    program = (
+        "import os, sys; from fieldmark.app import Project;"
+        "Project.open(sys.argv[1]).label({'a.jpg': 'X'}); os.kill(os.getpid(), 9)"
+    )
+    result = subprocess.run([sys.executable, "-c", program, small.store.folder.root])
+    assert result.returncode == -signal.SIGKILL
+    assert small.labels() == {"a.jpg": "X"}
+
+
+def test_eight_writers_on_a_new_project_lose_nothing(tmp_path, make_images):
+    make_images(tmp_path, *(f"{expert}/{n}.png" for expert in range(8) for n in range(10)))
+
+    def work(expert):
+        with Project.open(tmp_path) as project:
+            project.scan()
+            for number in range(10):
+                project.editor(str(expert)).label({f"{expert}/{number}.png": "X"})
+
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(work, range(8)))
+    with Project.open(tmp_path) as project:
+        assert len(project.labels()) == 80
+
+
+def test_damage_rebuilds_the_cache_but_never_touches_labels(small):
+    folder, directory = small.store.folder.root, small.store.directory
+    small.label({"a.jpg": "X"})
+    small.close()
+    (directory / "cache.db").write_bytes(b"junk" * 2000)
+    with Project.open(folder) as project:
+        project.scan()
+        assert (project.labels(), project.status().images) == ({"a.jpg": "X"}, 5)
+    (directory / "labels.db").write_bytes(b"junk" * 2000)
+    with pytest.raises(FieldmarkError, match=r"labels\.db is damaged"):
+        Project.open(folder)
+    assert (directory / "labels.db").read_bytes() == b"junk" * 2000
+
+
+def test_a_newer_project_is_refused(small):
+    with sqlite3.connect(small.store.directory / "labels.db") as db:
+        db.execute("PRAGMA user_version=99")
+    with pytest.raises(FieldmarkError, match="newer Fieldmark"):
+        Project.open(small.store.folder.root)
+
+
+def test_a_project_kept_elsewhere_remembers_its_folder(tmp_path, make_images):
+    folder, elsewhere = make_images(tmp_path / "photos", "a.jpg"), tmp_path / "project"
+    with Project.open(folder, project_dir=elsewhere) as project:
+        project.scan()
+        project.label({"a.jpg": "X"})
+    assert [path.name for path in folder.iterdir()] == ["a.jpg"]
+    with Project.open(elsewhere) as project:
+        assert project.store.folder.root == folder
+    with pytest.raises(FieldmarkError, match="belongs to"):
+        Project.open(make_images(tmp_path / "other", "a.jpg"), project_dir=elsewhere)
+    with Project.open(shutil.move(folder, tmp_path / "moved"), project_dir=elsewhere) as project:
+        assert project.export(tmp_path / "out") == 1
