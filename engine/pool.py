@@ -51,13 +51,13 @@ class Pool:
 
     def _candidates(self, used: Mask) -> list[Space]:
         known = self.descriptors.take(np.flatnonzero(used)) if used.any() else self.descriptors
-        whitenings = list(fit_whitenings(known)[: 2 if self.settings.covariance else 1])
-        if self.views and (seen := np.flatnonzero(used[self.views.rows])).size >= FEWEST_VIEWS:
-            fullest = whitenings[-1]
-            originals = fullest(self.descriptors.take(self.views.rows[seen]))
-            whitenings.append(
-                fullest.ignoring(fullest(self.views.descriptors.take(seen)) - originals)
-            )
         # With no unlabelled images there is no graph: the plain supervised model.
         members = used & (self.settings.unlabelled_share > 0)
-        return [Space(whitening, self.descriptors, members) for whitening in whitenings]
+        spaces = [
+            Space(whitening, whitening(self.descriptors), members)
+            for whitening in fit_whitenings(known)[: 2 if self.settings.covariance else 1]
+        ]
+        if self.views and (seen := np.flatnonzero(used[self.views.rows])).size >= FEWEST_VIEWS:
+            views = Views(self.views.rows[seen], self.views.descriptors.take(seen))
+            spaces.append(spaces[-1].ignoring_views(views))
+        return spaces

@@ -7,10 +7,10 @@ import numpy as np
 from fieldmark.engine.arrays import UNLABELLED, Floats, Mask
 from fieldmark.engine.snapshot import Snapshot
 
-BANDWIDTH = 0.2
+BANDWIDTH = 0.23
 # Even a sure guess can be a class that nobody has named.
 LEAST_DOUBT = 0.04
-DISCOVERY = 1.5
+DISCOVERY = 5
 
 
 def choose(snapshot: Snapshot, count: int, asked: Mask) -> list[int]:

@@ -6,26 +6,45 @@ import numpy as np
 from scipy import sparse
 
 from fieldmark.engine.arrays import Floats, Ints, Mask, unit_length
-from fieldmark.engine.descriptors import Descriptors, Views
+from fieldmark.engine.descriptors import Views
 from fieldmark.engine.neighbours import nearest
 from fieldmark.engine.snapshot import REACH
-from fieldmark.engine.whitening import Whitening
+from fieldmark.engine.whitening import Whitening, playing_down
 
-NEIGHBOURS = 13
-SHARPNESS = 4
+NEIGHBOURS = 14
+SHARPNESS = 3
 NEIGHBOURS_SHARE = 0.55
 ROUNDS = 5
+VIEW_SHRINKAGE = 0.35
+CLASS_SHRINKAGE = 0.4
 
 
 class Space:
-    def __init__(self, whitening: Whitening, descriptors: Descriptors, members: Mask) -> None:
-        """Only `members` serve as neighbours. Any other image leans on its nearest members."""
+    def __init__(self, whitening: Whitening, own: Floats, members: Mask) -> None:
+        """`own` is each image's whitened descriptors. Only `members` serve as neighbours."""
         self.whitening = whitening
-        self.own = whitening(descriptors)
+        self.own = own
+        self._members = members
         self._links = _links(self.own, members)
         both_ways = self._links + (sparse.diags_array(members.astype("f4")) @ self._links).T
         totals = np.maximum(both_ways.sum(axis=1), 1e-9)
         self.graph = sparse.csr_array(sparse.diags_array(1 / totals) @ both_ways)
+
+    def ignoring_views(self, views: Views) -> "Space":
+        """The space in which an image and its second view are most alike."""
+        differences = self.whitening(views.descriptors) - self.own[views.rows]
+        return self._mapped(playing_down(differences.T @ differences, VIEW_SHRINKAGE))
+
+    def tightened(self, rows: Ints, soft_labels: Floats) -> "Space":
+        """The space that plays down what varies within classes, such as pose and background."""
+        points = self.own[rows]
+        sums, sizes = soft_labels.T @ points, np.maximum(soft_labels.sum(axis=0), 1e-6)
+        scatter = points.T @ points - sums.T @ (sums / sizes[:, None])
+        return self._mapped(playing_down(scatter, CLASS_SHRINKAGE))
+
+    def _mapped(self, matrix: Floats) -> "Space":
+        whitening = self.whitening._replace(matrix=self.whitening.matrix @ matrix)
+        return Space(whitening, unit_length(self.own @ matrix), self._members)
 
     @cached_property
     def _pull(self) -> Floats:

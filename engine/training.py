@@ -12,6 +12,8 @@ from fieldmark.engine.snapshot import GUESSES, Snapshot
 from fieldmark.engine.space import Space
 
 MOST_SUPPORTS = 4000
+TIGHTENING_ROUNDS = 3
+SHARPER = 1.5
 SPREAD = 0.4
 SPREAD_ROUNDS = 6
 
@@ -21,17 +23,37 @@ def retrain(pool: Pool, labels: Ints) -> Snapshot:
     space = pool.space(labels)
     probabilities: Floats = np.zeros((len(labels), 0), dtype=np.float32)
     if labels.max() != UNLABELLED:
+        space = _tighten(space, labels, np.flatnonzero(pool.used(labels)))
         probabilities = _spread(softmax(_scores(pool, space, labels), axis=1), labels, space)
     guesses = top_k(probabilities, GUESSES)
     return Snapshot(space.points, *space.neighbours, *guesses, labels, *space.whitening)
 
 
+def _tighten(start: Space, labels: Ints, rows: Ints) -> Space:
+    """Guess every class, learn what varies within the guessed classes, find neighbours anew."""
+    space = start
+    for _ in range(TIGHTENING_ROUNDS):
+        guesses = softmax(SHARPER * _kernel_scores(space, labels), axis=1)
+        space = start.tightened(rows, _clamped(guesses, labels)[rows])
+    return space
+
+
+def _kernel_scores(space: Space, labels: Ints) -> Floats:
+    supports = balanced_sample(labels, MOST_SUPPORTS)
+    return KernelRegression(space.points[supports], labels[supports]).scores(space.points)
+
+
+def _clamped(probabilities: Floats, labels: Ints) -> Floats:
+    """The same, with each labelled image sure of its label."""
+    is_label = labels[:, None] == np.arange(probabilities.shape[1])
+    return np.where(labels[:, None] == UNLABELLED, probabilities, is_label)
+
+
 def _scores(pool: Pool, space: Space, labels: Ints) -> Floats:
     """A blend of the adversarial model and kernel regression."""
     settings, points, used = pool.settings, space.points, pool.used(labels)
-    supports = balanced_sample(labels, MOST_SUPPORTS)
-    by_kernel = KernelRegression(points[supports], labels[supports]).scores(points)
-    class_sizes = np.maximum(softmax(1.5 * by_kernel[used], axis=1).sum(axis=0), 1)
+    by_kernel = _kernel_scores(space, labels)
+    class_sizes = np.maximum(softmax(SHARPER * by_kernel[used], axis=1).sum(axis=0), 1)
     view_pairs = np.zeros((0, 2, points.shape[1]), dtype=np.float32)
     if pool.views:
         view_pairs = np.stack([points[pool.views.rows], space.view_points(pool.views)], axis=1)
@@ -51,10 +73,7 @@ def _scores(pool: Pool, space: Space, labels: Ints) -> Floats:
 
 def _spread(probabilities: Floats, labels: Ints, space: Space) -> Floats:
     """Let each image hear its neighbours, the labelled ones with their true class."""
-    labelled = np.flatnonzero(labels != UNLABELLED)
-    spread = probabilities.copy()
+    spread = probabilities
     for _ in range(SPREAD_ROUNDS):
-        spread[labelled] = 0
-        spread[labelled, labels[labelled]] = 1
-        spread = (1 - SPREAD) * probabilities + SPREAD * (space.graph @ spread)
+        spread = (1 - SPREAD) * probabilities + SPREAD * (space.graph @ _clamped(spread, labels))
     return spread / spread.sum(axis=1, keepdims=True)

@@ -12,7 +12,7 @@ COMPONENTS = 256
 PRIOR_IMAGES = 500
 SAMPLE = 4000
 CHUNK = 8192
-VIEW_SHRINKAGE = 0.35
+POWER = 0.3
 
 
 class Whitening(NamedTuple):
@@ -27,11 +27,11 @@ class Whitening(NamedTuple):
         ]
         return unit_length(np.vstack(parts))
 
-    def ignoring(self, differences: Floats) -> "Whitening":
-        """Play down the directions along which two views of one image differ."""
-        variances, directions = np.linalg.eigh(differences.T @ differences)
-        scales = (variances / max(variances.mean(), 1e-12) + VIEW_SHRINKAGE) ** -0.5
-        return Whitening(self.centre, self.matrix @ (directions * scales))
+
+def playing_down(scatter: Floats, shrinkage: float) -> Floats:
+    """A linear map that evens out a nuisance, given its scatter matrix. Shrinkage softens it."""
+    variances, directions = np.linalg.eigh(scatter)
+    return directions / np.sqrt(np.maximum(variances, 0) / max(variances.mean(), 1e-12) + shrinkage)
 
 
 def fit_whitenings(descriptors: Descriptors) -> tuple[Whitening, Whitening]:
@@ -60,6 +60,6 @@ def _half_whiten(block: Floats) -> tuple[Floats, Floats]:
     kept = min(COMPONENTS, max(len(values) // 4, min(len(values) - 1, 8), 1))
     variances = spread[:kept].square() / len(values) + 1e-6
     # The fewer the images, the less their weak directions are trusted.
-    scales = (variances + variances.mean() * PRIOR_IMAGES / len(values)) ** -0.25
+    scales = (variances + variances.mean() * PRIOR_IMAGES / len(values)) ** -POWER
     matrix = directions[:, :kept] * scales / (variances * scales**2).sum().sqrt()
     return centre.numpy(), matrix.numpy()
