@@ -96,7 +96,7 @@ def _with_status(advice: Advice, showing: Showing) -> list[str]:
     decisions = advice.state.decisions
     match showing:
         case "all":
-            return advice.model.paths
+            return sorted(advice.model.paths)
         case "suggested" | "clusters":
             settled = {path for path, d in decisions.items() if d.status != "skipped"}
             return [path for path in advice.model.paths if path not in settled]

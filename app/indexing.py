@@ -67,7 +67,7 @@ def embed_views(store: Store) -> Iterator[int]:
     wanted = sorted(files.keys() - {file.hash for file in done})[: max(MOST_VIEWS - len(done), 0)]
     if projection is None or not wanted:
         return
-    backbone = load_backbone(recipe)
+    backbone, added = load_backbone(recipe), 0
     for start in range(0, len(wanted), BATCH):
         pixels = {}
         for content in wanted[start : start + BATCH]:
@@ -78,8 +78,11 @@ def embed_views(store: Store) -> Iterator[int]:
         if pixels:
             rows = _as_rows(list(pixels), backbone.features(list(pixels.values())), projection)
             store.cache.add_embeddings(recipe.views_key, rows, changes_pool=False)
+            added += len(pixels)
             yield len(pixels)
-    store.cache.note_pool_change()
+    # Once, at the end, since the pool's spaces are rebuilt for every change.
+    if added:
+        store.cache.note_pool_change()
 
 
 def _as_rows(

@@ -39,7 +39,7 @@ def fit_whitenings(descriptors: Descriptors) -> tuple[Whitening, Whitening]:
     sample = descriptors.take(
         np.random.default_rng(0).permutation(len(descriptors.vectors))[:SAMPLE]
     )
-    (vector_centre, first), (covariance_centre, second) = map(_half_whiten, sample)
+    (vector_centre, first), (covariance_centre, second) = map(_partly_whiten, sample)
     centre = np.concatenate([vector_centre, covariance_centre])
     alone = np.pad(first, ((0, len(second)), (0, 0)))
     return Whitening(centre, alone), Whitening(
@@ -47,8 +47,8 @@ def fit_whitenings(descriptors: Descriptors) -> tuple[Whitening, Whitening]:
     )
 
 
-def _half_whiten(block: Floats) -> tuple[Floats, Floats]:
-    """Principal directions, each divided by the fourth root of its variance."""
+def _partly_whiten(block: Floats) -> tuple[Floats, Floats]:
+    """Principal directions, scaled part of the way towards equal variance."""
     values = torch.from_numpy(block).float()
     centre = values.mean(0)
     with torch.random.fork_rng(devices=[]):
