@@ -13,7 +13,7 @@ from fieldmark.app.recipe import Recipe
 from fieldmark.engine.backbone import Backbone, Features, describe, fit_projection
 from fieldmark.engine.views import second_view
 from fieldmark.engine.weights import BackboneError
-from fieldmark.store.decode import capture_time, decode
+from fieldmark.store.decode import decode
 from fieldmark.store.errors import FieldmarkError, UnreadableImageError
 from fieldmark.store.location import Store
 from fieldmark.store.records import ImageFile
@@ -108,7 +108,7 @@ def _run_backbone(
     for file in files:
         place = store.folder.locate(file)
         try:
-            file = store.folder.hashed(file)._replace(taken=capture_time(place))
+            file = store.folder.identified(file)
             assert file.hash
             if not store.cache.has_embedding(recipe.key, file.hash):
                 backbone = load_backbone(recipe)

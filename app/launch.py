@@ -2,6 +2,7 @@
 
 import os
 import socket
+import sys
 import webbrowser
 from contextlib import suppress
 
@@ -25,6 +26,8 @@ def launch(
     with _listen(host, port) as listener, running_worker(project.store.directory):
         # The server's sums are small, and idle threads would spin on the worker's cores.
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+        # Saving a label should not queue for long behind a thread that prepares suggestions.
+        sys.setswitchinterval(0.001)
         import uvicorn
 
         from fieldmark.app.server import create_server

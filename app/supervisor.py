@@ -45,8 +45,10 @@ def _start(project_dir: Path) -> subprocess.Popen[bytes]:
         stdin=subprocess.PIPE,
         # Threads that spin while they wait would take the cores from the screen.
         env={"OMP_WAIT_POLICY": "PASSIVE", **os.environ},
-        creationflags=getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0),
-        start_new_session=True,
+        # In a group of its own, Ctrl+C reaches only the app, which then stops the worker.
+        process_group=0,
+        creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)
+        | getattr(subprocess, "BELOW_NORMAL_PRIORITY_CLASS", 0),
     )
     if sys.platform != "win32":
         with suppress(OSError):

@@ -15,6 +15,7 @@ from fieldmark.store.location import Store, open_store
 
 POLL_SECONDS = 0.3
 RETRY_SECONDS = 30
+GRACE_SECONDS = 10
 # While images wait, this much time goes to embedding for each second of training.
 EMBEDDING_SHARE = 4
 
@@ -40,7 +41,9 @@ def work(store: Store) -> None:
 
 
 def _index(store: Store, retrainer: Retrainer) -> None:
-    started = train_after = time.monotonic()
+    started = time.monotonic()
+    # A live model serves better than one trained on the first few files of a copied folder.
+    train_after = started + (GRACE_SECONDS if store.cache.model_info() else 0)
     for done, total in embed_missing(store):
         now = time.monotonic()
         seconds_left = (now - started) / done * (total - done)

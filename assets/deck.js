@@ -4,7 +4,7 @@ import { call, preload } from "./api.js";
 import { unsentPaths } from "./outbox.js";
 
 const AHEAD = 8;
-const PRELOADED = 3;
+const PRELOADED = 2;
 const REMEMBERED = 500;
 
 export class Deck {
@@ -43,11 +43,13 @@ export class Deck {
   }
 
   async #fetch() {
-    const waiting = [this.current, ...this.ahead.slice(0, AHEAD)].filter(Boolean).map((card) => card.path);
+    const paths = [this.current, ...this.ahead].filter(Boolean).map((card) => card.path);
+    // With nothing on show, the expert may have answered any of them on another screen.
+    const waiting = paths.slice(0, this.current ? PRELOADED + 1 : AHEAD + 1);
     const more = Math.max(AHEAD - this.ahead.length, 0);
     // The status bar reports a server that has gone, and the next change retries.
-    const cards = await call("cards", { waiting, unsent: unsentPaths(), more }).catch(() => []);
-    const held = new Set([...waiting, this.current?.path, ...this.ahead.map((card) => card.path)]);
+    const cards = await call("cards", { waiting, held: [...paths, ...unsentPaths()], more }).catch(() => []);
+    const held = new Set([...paths, this.current?.path, ...this.ahead.map((card) => card.path)]);
     const fresh = new Map(cards.map((card) => [card.path, card]));
     // A card is dropped once it has been answered elsewhere, unless the expert stepped back over it.
     const isOpen = (card) => card.answer || !card.decision || card.decision.status === "skipped";

@@ -22,6 +22,7 @@ let highlighted = 0;
 let compared = -1;
 let explained = null;
 let isTurning = false;
+let isScrolled = false;
 const deck = new Deck(onFetched);
 
 function onFetched(fresh) {
@@ -68,7 +69,7 @@ function showSuggestions() {
   ];
   part.notices.replaceChildren(...notices.filter(Boolean).map((text) => make("p", {}, text)));
   part.parent.replaceChildren(...(card.parent ? [parentRow(card.parent, choose)] : []));
-  part.suggestions.scrollTop = 0;
+  if (isScrolled) part.suggestions.scrollTop = 0;
   part.suggestions.replaceChildren(...suggestionRows(card, { choose, compare, explain }));
   highlight(0);
   // The first explanation would wait seconds for its libraries, so they are loaded in a pause.
@@ -198,6 +199,8 @@ export function mount(root) {
   viewer.image.onerror = () => (part.caption.textContent = `${deck.current?.path} cannot be shown. Skip it for now.`);
   mountPicker(part.search, choose);
   part.teamOnly.hidden = !overview.is_team;
+  // Setting scrollTop forces a layout, so it is done only when needed.
+  part.suggestions.onscroll = () => (isScrolled = part.suggestions.scrollTop > 0);
   part.back.onclick = back;
   part.skip.onclick = () => setAside("skipped");
   part.unsure.onclick = askForNote;

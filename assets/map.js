@@ -74,8 +74,9 @@ function drawNames(context, style) {
     const reach = context.measureText(name).width / 2 + 6;
     if (placed.some((other) => Math.abs(other.x - x) < other.reach + reach && Math.abs(other.y - y) < 18)) continue;
     placed.push({ x, y, reach });
-    context.strokeText(name, x, y);
-    context.fillText(name, x, y);
+    const within = view.scale > 1 ? x : Math.min(Math.max(x, reach), part.plot.clientWidth - reach);
+    context.strokeText(name, within, y);
+    context.fillText(name, within, y);
   }
 }
 

@@ -26,6 +26,7 @@ export function suggestionRows(card, { choose, compare, explain }) {
         alt: `Example of ${label}`,
         title: `Compare with ${example.path}`,
         loading: place < 4 ? "eager" : "lazy",
+        decoding: "async",
         onclick: () => compare(example, label),
       }),
     );

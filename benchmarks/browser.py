@@ -37,7 +37,7 @@ def chromium_page():
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         page = browser.new_page(viewport={"width": 1280, "height": 720})
-        page.set_default_timeout(300_000)
+        page.set_default_timeout(60_000)
         yield page
 
 

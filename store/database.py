@@ -50,6 +50,14 @@ class Database:
         if found < version:
             # Two commands may meet a new project at the same moment.
             with FileLock(self.path.with_suffix(".lock")):
+                if (
+                    self._db.table_names()
+                    and not self._db.table(migrations.migrations_table).exists()
+                ):
+                    raise StorageError(
+                        f"{self.path} belongs to another program. "
+                        "Keep the project somewhere else with --project DIR."
+                    )
                 self._db.enable_wal()
                 migrations.apply(self._db)
                 self._db.execute(f"PRAGMA user_version={version}")

@@ -4,6 +4,7 @@ import hashlib
 import os
 from pathlib import Path
 
+from fieldmark.store.decode import capture_time
 from fieldmark.store.errors import InputError
 from fieldmark.store.records import ImageFile
 
@@ -70,6 +71,10 @@ class ImageFolder:
             return file
         with self.locate(file).open("rb") as content:
             return file._replace(hash=hashlib.file_digest(content, "sha256").hexdigest()[:32])
+
+    def identified(self, file: ImageFile) -> ImageFile:
+        """The same file, with its content hash and capture time."""
+        return self.hashed(file)._replace(taken=capture_time(self.locate(file)))
 
 
 def _image_file(relative: str, size: int, modified_ns: int) -> ImageFile:

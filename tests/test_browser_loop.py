@@ -81,6 +81,14 @@ def test_answers_given_while_the_server_is_gone_arrive_once(project, moths, star
     assert project.store.labels.revision() == 5
 
 
+def test_a_folder_whose_files_were_all_touched_shows_its_first_image(moths, start_app, open_screen):
+    for file in moths.glob("*.jpg"):
+        file.touch()
+    screen = open_screen(start_app("label", moths))
+    screen.current()
+    assert screen.image.evaluate("image => image.naturalWidth") == 320
+
+
 def test_a_dead_worker_is_replaced(project, moths, truth, start_app, open_screen):
     app = start_app("label", moths)
     screen = open_screen(app)

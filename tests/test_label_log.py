@@ -163,6 +163,15 @@ def test_a_newer_project_is_refused(small):
         Project.open(small.store.folder.root)
 
 
+def test_another_programs_database_is_left_alone(tmp_path):
+    with sqlite3.connect(tmp_path / "labels.db") as db:
+        db.execute("CREATE TABLE sightings (species)")
+    before = (tmp_path / "labels.db").read_bytes()
+    with pytest.raises(FieldmarkError, match="another program"):
+        Project.open(tmp_path)
+    assert (tmp_path / "labels.db").read_bytes() == before
+
+
 def test_a_project_kept_elsewhere_remembers_its_folder(tmp_path, make_images):
     folder, elsewhere = make_images(tmp_path / "photos", "a.jpg"), tmp_path / "project"
     with Project.open(folder, project_dir=elsewhere) as project:

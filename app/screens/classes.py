@@ -19,7 +19,6 @@ def build(project: Project) -> None:
         )
         add = gr.Button("Add class", size="md", min_width=110)
         listing = gr.UploadButton("Load a list", size="md", min_width=110)
-    table = live()
     with gr.Group(visible=False) as form:
         chosen = gr.State("")
         with gr.Row():
@@ -32,6 +31,7 @@ def build(project: Project) -> None:
         with gr.Row(equal_height=True):
             into = gr.Dropdown(label="Merge into", scale=3)
             merge = gr.Button("Merge", size="md")
+    table = live()
 
     def show() -> str:
         state = project.state()

@@ -3,6 +3,7 @@
 from typing import Any
 
 from fastapi import APIRouter, Request
+from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
 from fieldmark.app.advice import Advice
@@ -17,7 +18,9 @@ class Hand(BaseModel):
     """What a browser holds already."""
 
     waiting: list[str] = Field(max_length=50)
-    unsent: list[str]
+    """The next few, whose suggestions are brought up to date."""
+    held: list[str]
+    """The others: further ahead, or answered but not yet delivered."""
     more: int = Field(ge=0, le=20)
 
 
@@ -31,18 +34,20 @@ def routes(project: Project, handouts: Handouts) -> APIRouter:
     router = APIRouter()
 
     @router.post("/cards")
-    def cards(hand: Hand, request: Request) -> list[dict[str, Any]]:
+    def cards(hand: Hand, request: Request) -> JSONResponse:
         """Fresh cards for the waiting images, then new ones."""
         if (advice := project.advice()) is None:
-            return []
-        pending = {*hand.waiting, *hand.unsent}
+            return JSONResponse([])
+        pending = {*hand.waiting, *hand.held}
         with handouts.lock:
             new = handouts.questions(advice, request.user, count=hand.more, pending=pending)
             handouts.hold(request.user, "label", pending.union(new))
-        return [
-            picture | _card(project, advice, picture["path"], request.user)
-            for picture in pictures(project, hand.waiting + new)
-        ]
+        return JSONResponse(
+            [
+                picture | _card(project, advice, picture["path"], request.user)
+                for picture in pictures(project, hand.waiting + new)
+            ]
+        )
 
     @router.post("/why/prepare")
     def prepare_why() -> None:

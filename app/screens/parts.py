@@ -2,7 +2,7 @@
 
 import html
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import gradio as gr
@@ -37,8 +37,16 @@ def _with_script(markup: str, name: str) -> gr.HTML:
 
 def pictures(project: Project, paths: Iterable[str]) -> list[dict[str, Any]]:
     """What a script needs to show each image: its path, and the id that it is served by."""
-    files = filter(None, map(project.store.cache.file, paths))
-    return [{"path": file.path, "id": file.hash} for file in files]
+    cache, folder = project.store.cache, project.store.folder
+    shown = []
+    for file in filter(None, map(cache.file, paths)):
+        # A copied or touched file has no hash until the worker reaches it.
+        if file.hash is None:
+            with suppress(OSError):
+                file = folder.identified(file)
+                cache.update_files([file])
+        shown.append({"path": file.path, "id": file.hash})
+    return shown
 
 
 @contextmanager
