@@ -2,6 +2,7 @@
 
 import { call, preload } from "./api.js";
 import { unsentPaths } from "./outbox.js";
+import { PROMPT_ROWS } from "./suggestions.js";
 
 const AHEAD = 8;
 const PRELOADED = 2;
@@ -59,7 +60,7 @@ export class Deck {
     ];
     this.ahead.forEach((card) => preload(card, "screen"));
     for (const card of this.ahead.slice(0, PRELOADED)) {
-      card.suggestions.slice(0, 4).forEach(({ examples }) => examples.forEach((e) => preload(e, "small")));
+      card.suggestions.slice(0, PROMPT_ROWS).forEach(({ examples }) => examples.forEach((e) => preload(e, "small")));
     }
     this.onFetched(fresh.get(this.current?.path));
   }

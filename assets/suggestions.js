@@ -3,6 +3,9 @@
 import { imageUrl } from "./api.js";
 import { make, percent } from "./dom.js";
 
+export const PROMPT_ROWS = 4;
+const LATER_MS = 200;
+
 function row(key, label, probability, choose, ...more) {
   const bar = make("span", { className: "bar" });
   bar.style.setProperty("--share", `${100 * probability}%`);
@@ -18,27 +21,30 @@ function row(key, label, probability, choose, ...more) {
   return make("li", {}, button, ...more);
 }
 
-export function suggestionRows(card, { choose, compare, explain }) {
-  return card.suggestions.map(({ label, probability, description, examples }, place) => {
-    const thumbnails = examples.map((example) =>
-      make("img", {
-        src: imageUrl(example, "small"),
-        alt: `Example of ${label}`,
-        title: `Compare with ${example.path}`,
-        loading: place < 4 ? "eager" : "lazy",
-        decoding: "async",
-        onclick: () => compare(example, label),
-      }),
-    );
-    const why = make("button", { className: "quiet", onclick: () => explain(place, false) }, "Why?");
-    const versus = card.suggestions.length > 1 && make(
-      "button",
-      { className: "quiet", onclick: () => explain(place, true) },
-      `Why not ${place ? 1 : 2}?`,
-    );
-    const reasons = make("div", { className: "reasons" }, why, versus);
+function evidence({ label, examples }, place, hasRival, { compare, explain }) {
+  const thumbnails = examples.map((example) =>
+    make("img", {
+      src: imageUrl(example, "small"),
+      alt: `Example of ${label}`,
+      title: `Compare with ${example.path}`,
+      onclick: () => compare(example, label),
+    }),
+  );
+  const ask = (text, againstRival) => make("button", { className: "quiet", onclick: () => explain(place, againstRival) }, text);
+  const reasons = [ask("Why?", false), hasRival && ask(`Why not ${place ? 1 : 2}?`, true)];
+  return [...thumbnails, make("div", { className: "reasons" }, ...reasons)];
+}
+
+export function suggestionRows({ suggestions }, handlers) {
+  return suggestions.map((suggestion, place) => {
+    const { label, probability, description } = suggestion;
+    const examples = make("div", { className: "examples" });
+    const fill = () => examples.append(...evidence(suggestion, place, suggestions.length > 1, handlers));
+    // The unlikely classes' examples follow a moment later, which keeps a key press instant.
+    if (place < PROMPT_ROWS) fill();
+    else setTimeout(() => examples.isConnected && fill(), LATER_MS);
     const note = description && make("p", { className: "description" }, description);
-    return row(place + 1, label, probability, choose, note, make("div", { className: "examples" }, ...thumbnails, reasons));
+    return row(place + 1, label, probability, handlers.choose, note, examples);
   });
 }
 
