@@ -37,7 +37,7 @@ function draw(part) {
   const unsent = outbox.actions.length;
   part.saved.textContent = !unsent ? "✓ Saved" : outbox.failure ? `⚠ ${unsent} not saved` : "Saving…";
   const trouble = outbox.failure ?? (overview.reachable ? null : "Fieldmark is not answering.");
-  const kept = unsent ? ` This browser keeps ${counted(unsent, "unsaved answer")} and will send them when it can.` : "";
+  const kept = unsent ? ` This browser holds ${counted(unsent, "unsaved answer")} and keeps trying.` : "";
   part.alarm.textContent = trouble ? trouble + kept : (worker.error ?? "");
   part.alarm.hidden = !part.alarm.textContent;
 }

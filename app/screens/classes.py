@@ -19,7 +19,7 @@ def build(project: Project) -> None:
         )
         add = gr.Button("Add class", size="md", min_width=110)
         listing = gr.UploadButton("Load a list", size="md", min_width=110)
-    with gr.Group(visible=False) as form:
+    with gr.Column(visible=False, variant="panel") as form:
         chosen = gr.State("")
         with gr.Row():
             name = gr.Textbox(label="Name")
@@ -28,9 +28,8 @@ def build(project: Project) -> None:
         with gr.Row():
             save = gr.Button("Save changes", variant="primary", size="md")
             delete = gr.Button("Delete class", size="md")
-        with gr.Row(equal_height=True):
-            into = gr.Dropdown(label="Merge into", scale=3)
-            merge = gr.Button("Merge", size="md")
+        into = gr.Dropdown(label="Merge into")
+        merge = gr.Button("Merge", size="md")
     table = live()
 
     def show() -> str:
@@ -42,15 +41,22 @@ def build(project: Project) -> None:
         classes = project.state().classes
         info = classes[event.name]
         others = gr.Dropdown(choices=sorted(classes.keys() - {event.name}), value=None)
-        return gr.Group(visible=True), event.name, event.name, info.parent, info.description, others
+        return (
+            gr.Column(visible=True),
+            event.name,
+            event.name,
+            info.parent,
+            info.description,
+            others,
+        )
 
     def on(triggers: list[Any], inputs: list[Any], change: Callable[..., str]) -> None:
-        def handle(request: gr.Request, *values: str) -> tuple[str, gr.Group, str]:
+        def handle(request: gr.Request, *values: str) -> tuple[str, gr.Column, str]:
             with errors_on_screen():
                 gr.Info(
                     html.escape(change(project.editor(request.username), *values)), 4, title="Saved"
                 )
-            return show(), gr.Group(visible=False), ""
+            return show(), gr.Column(visible=False), ""
 
         gr.on(triggers, handle, inputs, [table, form, new], show_progress="hidden")
 
