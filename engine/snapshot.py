@@ -21,6 +21,8 @@ class Snapshot(NamedTuple):
     """[images, GUESSES]"""
     trained_on: Ints
     """[images]: the labels that the model saw."""
+    familiarity: Floats
+    """[images]: the cosine to the nearest of those labelled images."""
     centre: Floats
     whitening: Floats
     """With `centre`, the linear map from an image's descriptors towards its point."""

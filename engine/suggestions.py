@@ -47,8 +47,10 @@ class Suggester:
 
     def is_unfamiliar(self, row: int) -> bool:
         """Whether no labelled image is anything like this one."""
-        similarities = self._points @ self._snapshot.points[row].astype(np.float32)
-        return bool(len(similarities) and similarities.max() < FAMILIAR)
+        fresh = self._points[self._is_fresh] @ self._snapshot.points[row].astype(np.float32)
+        return bool(
+            len(self._rows) and fresh.max(initial=self._snapshot.familiarity[row]) < FAMILIAR
+        )
 
     def _soft_labels(self, rows: Ints) -> Floats:
         snapshot = self._snapshot

@@ -7,6 +7,7 @@ from scipy.special import softmax
 from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, balanced_sample, top_k
 from fieldmark.engine.head import head_scores
 from fieldmark.engine.kernel import KernelRegression
+from fieldmark.engine.neighbours import nearest
 from fieldmark.engine.pool import Pool
 from fieldmark.engine.snapshot import GUESSES, Snapshot
 from fieldmark.engine.space import Space
@@ -22,11 +23,16 @@ def retrain(pool: Pool, labels: Ints) -> Snapshot:
     """`labels` has a class from 0 up, or UNLABELLED, for each image. No class is empty."""
     space = pool.space(labels)
     probabilities: Floats = np.zeros((len(labels), 0), dtype=np.float32)
+    familiarity: Floats = np.zeros(len(labels), dtype=np.float32)
     if labels.max() != UNLABELLED:
+        # Before tightening, which draws an unnamed class into the one that it is guessed to be.
+        familiarity = nearest(space.points, space.points[labels != UNLABELLED], 1)[1][:, 0]
         space = _tighten(space, labels, np.flatnonzero(pool.used(labels)))
         probabilities = _spread(softmax(_scores(pool, space, labels), axis=1), labels, space)
     guesses = top_k(probabilities, GUESSES)
-    return Snapshot(space.points, *space.neighbours, *guesses, labels, *space.whitening)
+    return Snapshot(
+        space.points, *space.neighbours, *guesses, labels, familiarity, *space.whitening
+    )
 
 
 def _tighten(start: Space, labels: Ints, rows: Ints) -> Space:

@@ -60,12 +60,14 @@ def test_every_kind_of_answer_by_keyboard(screen, project):
 def test_fast_keys_land_on_what_was_shown_and_suggestions_hold_still(screen, project, truth):
     page = screen.page
     screen.current()
-    shown = screen.part("answers").inner_text()
+    choices = page.locator(".choice")
+    shown = choices.all_text_contents()
+    assert len(shown) == 9
     others = [path for path in truth if path not in project.labels() and path != screen.current()]
     project.label(dict.fromkeys(others[:20], "Upstart"))
     expect(page.get_by_test_id("model")).to_contain_text("50 labels")
     page.wait_for_timeout(500)
-    assert screen.part("answers").inner_text() == shown
+    assert choices.all_text_contents() == shown
 
     page.evaluate("""() => {
         window.seen = {};
