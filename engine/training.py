@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from scipy.special import softmax
 
-from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, balanced_sample, top_k
+from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, Mask, balanced_sample, top_k
 from fieldmark.engine.head import head_scores
 from fieldmark.engine.kernel import KernelRegression
 from fieldmark.engine.neighbours import nearest
@@ -27,8 +27,9 @@ def retrain(pool: Pool, labels: Ints) -> Snapshot:
     if labels.max() != UNLABELLED:
         # Before tightening, which draws an unnamed class into the one that it is guessed to be.
         familiarity = nearest(space.points, space.points[labels != UNLABELLED], 1)[1][:, 0]
-        space = _tighten(space, labels, np.flatnonzero(pool.used(labels)))
-        probabilities = _spread(softmax(_scores(pool, space, labels), axis=1), labels, space)
+        used = pool.used(labels)
+        space = _tighten(space, labels, np.flatnonzero(used))
+        probabilities = _spread(softmax(_scores(pool, space, labels, used), axis=1), labels, space)
     guesses = top_k(probabilities, GUESSES)
     return Snapshot(
         space.points, *space.neighbours, *guesses, labels, familiarity, *space.whitening
@@ -55,9 +56,9 @@ def _clamped(probabilities: Floats, labels: Ints) -> Floats:
     return np.where(labels[:, None] == UNLABELLED, probabilities, is_label)
 
 
-def _scores(pool: Pool, space: Space, labels: Ints) -> Floats:
+def _scores(pool: Pool, space: Space, labels: Ints, used: Mask) -> Floats:
     """A blend of the adversarial model and kernel regression."""
-    settings, points, used = pool.settings, space.points, pool.used(labels)
+    settings, points = pool.settings, space.points
     by_kernel = _kernel_scores(space, labels)
     class_sizes = np.maximum(softmax(SHARPER * by_kernel[used], axis=1).sum(axis=0), 1)
     view_pairs = np.zeros((0, 2, points.shape[1]), dtype=np.float32)

@@ -20,7 +20,7 @@ class Hand(BaseModel):
     waiting: list[str] = Field(max_length=50)
     """The next few, whose suggestions are brought up to date."""
     held: list[str]
-    """The others: further ahead, or answered but not yet delivered."""
+    """Every image fetched, and those answered but not yet delivered."""
     more: int = Field(ge=0, le=20)
 
 
@@ -38,7 +38,7 @@ def routes(project: Project, handouts: Handouts) -> APIRouter:
         """Fresh cards for the waiting images, then new ones."""
         if (advice := project.advice()) is None:
             return JSONResponse([])
-        pending = {*hand.waiting, *hand.held}
+        pending = set(hand.held)
         with handouts.lock:
             new = handouts.questions(advice, request.user, count=hand.more, pending=pending)
             handouts.hold(request.user, "label", pending.union(new))
