@@ -176,7 +176,9 @@ async function explain(place, againstRival) {
   if (JSON.stringify(question) === JSON.stringify(explained)) return clearView();
   explained = question;
   part.caption.textContent = "Working out why…";
-  const weights = await call("why", question).catch((error) => say(error.message, { problem: true }));
+  const weights = await call("why", question).catch((error) => {
+    say(error.message, { problem: true });
+  });
   if (explained !== question) return;
   if (!weights) return clearView();
   drawSaliency(part.saliency, viewer.image, weights);
