@@ -28,13 +28,13 @@ class Handouts:
             self._holds[annotator, screen] = set(paths)
             self.renew(annotator)
 
-    def held_by_others(self, annotator: str) -> set[str]:
+    def held_by_others(self, *annotators: str) -> set[str]:
         with self.lock:
             since = time.monotonic() - HOLD_SECONDS
             return {
                 path
                 for (holder, _), paths in self._holds.items()
-                if holder != annotator and self._last_seen[holder] > since
+                if holder not in annotators and self._last_seen[holder] > since
                 for path in paths
             }
 
@@ -45,10 +45,13 @@ class Handouts:
         with self.lock:
             taken = pending | self.held_by_others(annotator)
             state = advice.state
+            # Whoever asked is done with the image, though their browser may not have said so yet.
             referred = [
                 path
                 for path, asker in state.referred.items()
-                if asker != annotator and path not in taken and path in advice.model.rows
+                if asker != annotator
+                and path in advice.model.rows
+                and path not in pending | self.held_by_others(annotator, asker)
             ]
             self._plan = [p for p in self._plan if p not in taken and p not in state.decisions]
             # Planning is the slow part, so one plan serves many key presses.

@@ -5,6 +5,7 @@ import shutil
 from PIL import ExifTags, Image
 
 from fieldmark.app.browsing import Filters, next_page
+from fieldmark.app.handouts import Handouts
 
 
 def page(project, **filters):
@@ -56,3 +57,13 @@ def test_skipped_images_come_last_and_other_set_aside_ones_never(project, truth)
     asked = project.next(1000)
     assert asked[-1] == skipped
     assert sorted(asked) == sorted(truth.keys() - {unsure, unusable})
+
+
+def test_a_second_opinion_is_handed_out_while_the_asker_still_holds_the_image(project):
+    (path,) = project.next(1)
+    handouts = Handouts()
+    handouts.hold("first", "label", [path])
+    project.editor("first").label({path: "Hawk"}, second_opinion=True)
+    assert handouts.questions(project.advice(), "second", count=1, pending=set()) == [path]
+    handouts.hold("second", "label", [path])
+    assert handouts.questions(project.advice(), "third", count=1, pending=set()) != [path]
