@@ -1,6 +1,7 @@
 """The `fieldmark` command: a thin layer over `Project`."""
 
 import json
+import re
 import sys
 import time
 from dataclasses import asdict, replace
@@ -9,17 +10,19 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from rich import progress
-from rich.console import Console
 
 from fieldmark.app.project import Project
 from fieldmark.engine.settings import VARIANTS
 from fieldmark.store.errors import FieldmarkError, InputError
 from fieldmark.store.folder import IMAGE_SUFFIXES
+from fieldmark.store.location import restore_backup
+
+SCANNED_AT_START = 20_000
 
 cli = typer.Typer(
     help="Label fine-grained images with as few expert decisions as possible.",
     add_completion=False,
+    rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
 
@@ -43,12 +46,8 @@ Weights = Annotated[
 Port = Annotated[
     int | None, typer.Option(min=1, max=65535, help="By default, the first free one from 7860.")
 ]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier one.")]
 NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")]
-
-
-class Format(StrEnum):
-    csv = "csv"
-    folders = "folders"
 
 
 Variant = StrEnum("Variant", list(VARIANTS))  # type: ignore[misc]
@@ -99,11 +98,14 @@ def index(
     project_dir: ProjectDir = None,
     backbone: Backbone = None,
     weights: Weights = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Embed on this Ray cluster.")
+    ] = None,
 ) -> None:
     """Find and embed new images, then exit."""
     with Project.open(folder, project_dir) as project:
         _prepare(project, backbone, weights)
-        _index_with_progress(project)
+        _index_with_progress(project, ray)
         for path, reason in project.skipped_files().items():
             typer.echo(f"Skipped {path}: {reason}")
         now = project.status()
@@ -113,10 +115,10 @@ def index(
 @cli.command("import")
 def import_(
     target: Existing,
-    source: Annotated[Path, typer.Argument(help="A CSV file, or a folder of class folders.")],
+    source: Annotated[Path, typer.Argument(help="A table, a JSON file or a data set's folder.")],
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
 ) -> None:
-    """Take labels from a file or from class folders."""
+    """Take labels from a table, a JSON file or a data set's folder."""
     with Project.open(target) as project:
         plan = project.import_labels(source, dry_run=dry_run)
     typer.echo(f"{'Would import' if dry_run else 'Imported'} {len(plan.changes):,} labels.")
@@ -130,6 +132,8 @@ def train(target: Existing) -> None:
     with Project.open(target, create=False) as project:
         if not project.labels():
             raise InputError("There are no labels to learn from. Label or import some first.")
+        if not project.status().images:  # The cache was deleted.
+            _index_with_progress(project)
         project.train()
         now = project.status()
     typer.echo(f"Model {now.model_version} has learnt from {now.model_labels:,} labels.")
@@ -152,19 +156,93 @@ def export(
     target: Existing,
     out: Annotated[Path, typer.Argument(help="The file or folder to write.")],
     format: Annotated[
-        Format | None, typer.Option(help="By default csv for NAME.csv, and folders for NAME.")
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="csv, xlsx, parquet, folders, huggingface, label-studio, fiftyone or coco. "
+            "By default from OUT's ending, and folders if it has none.",
+        ),
     ] = None,
     include: Annotated[
         Include | None, typer.Option(help="Add the model's guesses for unlabelled images.")
     ] = None,
-    overwrite: Annotated[bool, typer.Option("--overwrite", help="Replace an export.")] = False,
+    sources: Annotated[
+        str, typer.Option(metavar="LIST", help="Of expert, imported, accepted and predicted.")
+    ] = "expert,imported,accepted",
+    min_confidence: Annotated[
+        float, typer.Option(help="Leave out accepted and predicted labels under this, 0 to 1.")
+    ] = 0,
+    soft_labels: Annotated[
+        bool, typer.Option("--soft-labels", help="Add the chances of the likeliest classes.")
+    ] = False,
+    embeddings: Annotated[
+        bool, typer.Option("--embeddings", help="Add the backbone's vectors.")
+    ] = False,
+    split: Annotated[
+        str, typer.Option(metavar="TRAIN,VAL,TEST", help="Split the images, such as 80,10,10.")
+    ] = "",
+    group_by: Annotated[
+        str | None, typer.Option(metavar="NAME", help="'folder' or a column: keep these together.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="For the split.")] = 0,
+    link: Annotated[bool, typer.Option("--link", help="Link to the images, not copy.")] = False,
+    overwrite: Overwrite = False,
 ) -> None:
     """Write the labels as a data set."""
+    try:
+        sizes = [float(size) for size in re.split("[,/:]", split) if split]
+    except ValueError:
+        raise InputError(f"A split is three numbers, such as 80,10,10, not {split!r}.") from None
     with Project.open(target, create=False) as project:
-        if include:
+        if include or soft_labels or embeddings or sizes:
             _index_with_progress(project)
-        count = project.export(out, format, include_predicted=bool(include), overwrite=overwrite)
+        count = project.export(
+            out,
+            format,
+            overwrite=overwrite,
+            sources=[source.strip().lower() for source in sources.split(",")],
+            include_predicted=bool(include),
+            min_confidence=min_confidence,
+            soft_labels=soft_labels,
+            embeddings=embeddings,
+            split=sizes,
+            group_by=group_by,
+            seed=seed,
+            link=link,
+        )
     typer.echo(f"Wrote {count:,} labelled images to {out}")
+
+
+@cli.command()
+def report(
+    target: Existing,
+    out: Annotated[Path, typer.Argument(help="The page to write.")] = Path("report.html"),
+    overwrite: Overwrite = False,
+) -> None:
+    """Write accuracy, confidence by class and doubtful labels as one HTML page."""
+    with Project.open(target, create=False) as project:
+        _index_with_progress(project)
+        project.report(out, overwrite=overwrite)
+    typer.echo(f"The report is {out}")
+
+
+@cli.command()
+def backup(
+    target: Existing,
+    out: Annotated[
+        Path | None, typer.Argument(help="A file or folder. By default, the project's backups.")
+    ] = None,
+    restore: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Go back to this backup.")
+    ] = None,
+) -> None:
+    """Copy the labels to a file, or restore them from one."""
+    if restore:
+        aside = restore_backup(target, restore)
+        typer.echo(f"Restored {restore}. What it replaced is kept in {aside}")
+        return
+    with Project.open(target, create=False) as project:
+        typer.echo(f"The backup is {project.backup(out)}")
 
 
 @cli.command()
@@ -230,22 +308,27 @@ def user(
 
 
 def _prepare(project: Project, backbone: str | None, weights: Path | None) -> None:
-    project.scan(retry_skipped=True)
-    if not project.store.cache.files() and not project.labels():
+    # A long list of files is brought up to date later, so that the app opens at once.
+    if project.status().images < SCANNED_AT_START:
+        project.scan()
+    if not ((now := project.status()).images or now.skipped_files or now.labelled):
         kinds = " ".join(IMAGE_SUFFIXES)
         raise InputError(f"No images in {project.store.folder.root}. Fieldmark looks for {kinds}")
     if backbone or weights:
         project.use_backbone(backbone, weights)
 
 
-def _index_with_progress(project: Project) -> None:
+def _index_with_progress(project: Project, ray: str | None = None) -> None:
+    from rich import progress
+    from rich.console import Console
+
     console = Console(stderr=True)
     columns = [*progress.Progress.get_default_columns(), progress.MofNCompleteColumn()]
     with progress.Progress(
         *columns, console=console, transient=True, disable=not console.is_terminal
     ) as bar:
         task = bar.add_task("Embedding", total=None)
-        project.index(lambda done, total: bar.update(task, completed=done, total=total))
+        project.index(lambda done, total: bar.update(task, completed=done, total=total), ray=ray)
 
 
 def main() -> None:

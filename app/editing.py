@@ -8,7 +8,6 @@ from typing import Literal
 from fieldmark.store.errors import InputError
 from fieldmark.store.location import Store
 from fieldmark.store.records import Change, Event, ImageFile, class_name
-from fieldmark.store.tables import read_class_list
 
 MAX_TEXT = 2000
 
@@ -17,11 +16,15 @@ class Editor:
     def __init__(self, store: Store, annotator: str | None = None, key: str | None = None) -> None:
         """A step with the `key` of a stored one is not stored again, so it is safe to retry."""
         self._store = store
-        self._annotator = annotator or getpass.getuser()
+        self.annotator = annotator or getpass.getuser()
         self._key = key
 
     def record(self, changes: Sequence[Change]) -> None:
-        self._store.labels.record(changes, annotator=self._annotator, key=self._key)
+        self._store.labels.record(changes, annotator=self.annotator, key=self._key)
+        if self._store.labels.state().open_audit:
+            from fieldmark.app.accepting import settle
+
+            settle(self._store, self.annotator)
 
     def label(
         self,
@@ -34,12 +37,12 @@ class Editor:
     ) -> None:
         """`rejected` rules a class out for an image; `suggested` and `model` are what was shown."""
         changes = [
-            Change("expert", self._file(path), class_name(name), None, suggested, model)
-            for path, name in labels.items()
+            Change("expert", file, class_name(labels[file.path]), None, suggested, model)
+            for file in self._files(labels)
         ]
         changes += [
-            Change("rejected", self._file(path), class_name(name))
-            for path, name in rejected.items()
+            Change("rejected", file, class_name(rejected[file.path]))
+            for file in self._files(rejected)
         ]
         self.record(changes + self._referrals(labels if second_opinion else ()))
 
@@ -53,30 +56,41 @@ class Editor:
     ) -> None:
         """A skipped image comes back last; the others wait in the grid."""
         state = self._store.labels.state()
-        if status == "skipped":
+        changes = []
+        for file in self._files(paths):
+            before = state.decisions.get(file.path)
             # Passing over an image is no reason to drop what is known of it.
-            decisions = state.decisions
-            paths = [p for p in paths if p not in decisions or decisions[p].status == "skipped"]
-        changes = [Change(status, self._file(path), text=_short(note)) for path in paths]
-        self.record(changes + self._referrals(paths if second_opinion else ()))
+            if status != "skipped" or before is None or before.status == "skipped":
+                changes.append(Change(status, file, text=_short(note)))
+            elif file.path in state.awaited:
+                changes.append(Change("unsure", file, text=before.note))
+        self.record(changes + self._referrals(paths if second_opinion and changes else ()))
+
+    def confirm(self, labels: Mapping[str, str]) -> None:
+        """Label after a second look, which takes the images off the Review screen."""
+        files = self._files(labels)
+        self.record([Change("confirmed", file, class_name(labels[file.path])) for file in files])
+
+    def revoke_accepted(self) -> None:
+        """Make every accepted image unlabelled again."""
+        if any(d.status == "accepted" for d in self._store.labels.state().decisions.values()):
+            self.record([Change("revoked")])
 
     def undo(self) -> list[Event]:
         """Take back this annotator's last step, and return what it had done."""
-        return self._store.labels.step("undo", annotator=self._annotator, key=self._key)
+        return self._store.labels.step("undo", annotator=self.annotator, key=self._key)
 
     def redo(self) -> list[Event]:
-        return self._store.labels.step("redo", annotator=self._annotator, key=self._key)
+        return self._store.labels.step("redo", annotator=self.annotator, key=self._key)
 
     def pin(self, paths: Iterable[str], *, pinned: bool = True) -> None:
         """Show these labelled images first among their class's examples."""
         labels = self._store.labels.state().labels
         changes = []
-        for path in paths:
-            if path not in labels:
-                raise InputError(f"Label {path} before pinning it as an example.")
-            changes.append(
-                Change("pinned" if pinned else "unpinned", self._file(path), labels[path])
-            )
+        for file in self._files(paths):
+            if file.path not in labels:
+                raise InputError(f"Label {file.path} before pinning it as an example.")
+            changes.append(Change("pinned" if pinned else "unpinned", file, labels[file.path]))
         self.record(changes)
 
     def create_class(self, name: str) -> None:
@@ -89,14 +103,17 @@ class Editor:
         new_name: str | None = None,
         description: str | None = None,
         parent: str | None = None,
+        critical: bool | None = None,
     ) -> None:
-        """Rename, describe or place a class. An empty description or parent removes it."""
+        """An empty description or parent removes it. A `critical` class is never accepted."""
         info = self._store.labels.state().classes[self._existing(name)]
         changes = []
         if description is not None and _short(description) != info.description:
             changes.append(Change("described", label=name, text=_short(description)))
         if parent is not None and parent.strip() != info.parent:
             changes.append(_placing(name, parent))
+        if critical is not None and critical != info.is_critical:
+            changes.append(Change("flagged" if critical else "unflagged", label=name))
         if new_name is not None and class_name(new_name) != name:
             changes.append(Change("renamed", label=name, text=self._unused(new_name)))
         self.record(changes)
@@ -112,6 +129,8 @@ class Editor:
 
     def load_classes(self, path: str | Path) -> int:
         """Add the classes listed in a file, and return how many it lists."""
+        from fieldmark.store.formats.tables import read_class_list
+
         listed = read_class_list(Path(path))
         if not listed:
             raise InputError(f"{Path(path).name} lists no classes.")
@@ -126,12 +145,15 @@ class Editor:
         return len(listed)
 
     def _referrals(self, paths: Iterable[str]) -> list[Change]:
-        return [Change("referred", self._file(path)) for path in paths]
+        return [Change("referred", file) for file in self._files(paths)]
 
-    def _file(self, path: str) -> ImageFile:
-        if (file := self._store.cache.file(path)) is None:
-            raise InputError(f"{path!r} is not an image of this project.")
-        return self._store.folder.hashed(file)
+    def _files(self, paths: Iterable[str]) -> list[ImageFile]:
+        paths = list(paths)
+        files = self._store.cache.files_at(map(str, paths)) if paths else {}
+        for path in paths:
+            if path not in files:
+                raise InputError(f"{path!r} is not an image of this project.")
+        return [self._store.folder.hashed(files[path]) for path in paths]
 
     def _existing(self, name: str) -> str:
         if name not in self._store.labels.state().classes:

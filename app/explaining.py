@@ -1,11 +1,14 @@
 """Why this class? Joins the live model to the backbone, for one image."""
 
 import threading
+from functools import lru_cache
 
 from fieldmark.app.advice import Advice
-from fieldmark.app.indexing import load_backbone, stored_projection
+from fieldmark.app.embeddings import stored_projection
 from fieldmark.app.recipe import Recipe
 from fieldmark.engine.arrays import Floats
+from fieldmark.engine.backbone import Backbone, best_device
+from fieldmark.engine.embedder import HAS_LEAN_FORM
 from fieldmark.engine.saliency import saliency
 from fieldmark.store.decode import decode
 from fieldmark.store.errors import FieldmarkError, InputError
@@ -13,6 +16,14 @@ from fieldmark.store.location import Store
 
 # An explanation hooks into the one shared backbone.
 _one_at_a_time = threading.Lock()
+
+
+@lru_cache(maxsize=1)
+def load_backbone(recipe: Recipe) -> Backbone:
+    """With no merging, since a merged token has no one place in the image."""
+    lean = bool(HAS_LEAN_FORM.match(recipe.backbone))
+    with recipe.loading() as weights:
+        return Backbone(recipe.backbone, weights, lean=lean, merges=False).to(best_device())
 
 
 def prepare(store: Store) -> None:
@@ -25,8 +36,8 @@ def explain(store: Store, advice: Advice, path: str, label: str, rather_than: st
     recipe, file = Recipe.of(store.labels), store.cache.file(path)
     if file is None or path not in advice.model.rows:
         raise InputError(f"{path!r} is not an embedded image of this project.")
-    projection, model = stored_projection(store, recipe), store.cache.model_info()
-    if projection is None or model is None or model.recipe != recipe.key:
+    projection = stored_projection(store.cache, recipe)
+    if projection is None or advice.model.info.recipe != recipe.key:
         raise FieldmarkError("The backbone has just changed. Try again when its model is ready.")
     direction = advice.likeness(path, label)
     if rather_than:

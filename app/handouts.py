@@ -41,10 +41,14 @@ class Handouts:
     def questions(
         self, advice: Advice, annotator: str, *, count: int, pending: set[str]
     ) -> list[str]:
-        """More images for one expert: second opinions, then the most useful questions."""
+        """More images for one expert: an open check, second opinions, or useful questions."""
         with self.lock:
             taken = pending | self.held_by_others(annotator)
             state = advice.state
+            if state.awaited:
+                return [p for p in state.awaited if p not in taken and p in advice.model.rows][
+                    :count
+                ]
             # Whoever asked is done with the image, though their browser may not have said so yet.
             referred = [
                 path

@@ -1,124 +1,125 @@
 """Running the backbone: once over every image, and again over a capped number of second views."""
 
 import random
-from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from functools import lru_cache
-from pathlib import Path
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial
+from itertools import chain
+from typing import TypeVar
 
-import numpy as np
 import safetensors.numpy
+from joblib import cpu_count
 
+from fieldmark.app.batches import Embedded, Job, Passed, load_embedder
+from fieldmark.app.embeddings import stored_projection
 from fieldmark.app.recipe import Recipe
-from fieldmark.engine.backbone import Backbone, Features, describe, fit_projection
-from fieldmark.engine.views import second_view
-from fieldmark.engine.weights import BackboneError
-from fieldmark.store.decode import decode
-from fieldmark.store.errors import FieldmarkError, UnreadableImageError
+from fieldmark.engine.embedder import fit_projection
 from fieldmark.store.location import Store
 from fieldmark.store.records import ImageFile
 
-BATCH = 8
 FIRST_IMAGES = 100
 MOST_VIEWS = 1000
+STORE_EVERY_SECONDS = 0.3
+Result = TypeVar("Result")
 
 
-@lru_cache(maxsize=1)
-def load_backbone(recipe: Recipe) -> Backbone:
-    try:
-        return Backbone(recipe.backbone, Path(recipe.weights) if recipe.weights else None)
-    except BackboneError as error:
-        raise FieldmarkError(str(error)) from error
-
-
-def stored_projection(store: Store, recipe: Recipe) -> np.ndarray | None:
-    data = store.cache.projection(recipe.key)
-    return safetensors.numpy.load(data)["projection"] if data else None
-
-
-def embed_missing(store: Store) -> Iterator[tuple[int, int]]:
-    """Embed and store batch by batch, yielding the files done and the files to do in all."""
-    recipe = Recipe.of(store.labels)
-    files = _in_useful_order(store, store.cache.unembedded(recipe.key))
-    waiting: list[tuple[list[str], Features]] = []
-    projection = stored_projection(store, recipe)
-    for start in range(0, len(files), BATCH):
-        done = min(start + BATCH, len(files))
-        if batch := _run_backbone(store, recipe, files[start:done]):
-            waiting.append(batch)
+def embed_missing(store: Store, *, ray: str | None = None) -> Iterator[tuple[int, int]]:
+    """Embed and store bit by bit, yielding the files done and the files to do in all."""
+    recipe, cache = Recipe.of(store.labels), store.cache
+    if cache.count_embedded(recipe.key) == cache.count_images():
+        return
+    files, done = _in_useful_order(store, cache.unembedded(recipe.key)), 0
+    job = Job(recipe, store.folder, partial(cache.embedding_id, recipe.key))
+    first: list[Passed] = []
+    if stored_projection(cache, recipe) is None:
         # Nothing can be stored until there are enough images to fit the projection on.
-        enough = done == len(files) or sum(len(hashes) for hashes, _ in waiting) >= FIRST_IMAGES
-        if projection is None and waiting and enough:
-            fitted = {"projection": fit_projection([features for _, features in waiting])}
-            store.cache.offer_projection(recipe.key, safetensors.numpy.save(fitted))
-            projection = stored_projection(store, recipe)
-        while projection is not None and waiting:
-            store.cache.add_embeddings(recipe.key, _as_rows(*waiting.pop(), projection))
+        for passed in _in_threads(job.run_backbone, files, recipe):
+            first.append(passed)
+            if sum(len(batch.hashes) for batch in first) >= FIRST_IMAGES:
+                break
+        if features := [batch.features for batch in first if batch.features]:
+            fitted = {"projection": fit_projection(load_embedder(recipe), features)}
+            cache.offer_projection(recipe.key, safetensors.numpy.save(fitted))
+    results: Iterable[Embedded] = [Embedded(batch.files, batch.problems, {}) for batch in first]
+    if (projection := stored_projection(cache, recipe)) is not None:
+        rest = files[sum(len(batch.files) for batch in first) :]
+        if ray:
+            from fieldmark.app.cluster import embed_on_ray
+
+            job_there = job._replace(is_known=cache.embedded_hashes(recipe.key).__contains__)
+            later = embed_on_ray(ray, job_there, rest, projection)
+        else:
+            later = _in_threads(partial(job.embed, projection=projection), rest, recipe)
+        results = chain([_joined([job.pool(batch, projection) for batch in first])], later)
+    for batch in _gathered(results):
+        cache.add_embeddings(recipe.key, batch.by_hash)
+        cache.update_files(batch.files, problems=batch.problems, recipe=recipe.key)
+        done += len(batch.files)
         yield done, len(files)
 
 
 def embed_views(store: Store) -> Iterator[int]:
     """Embed the second views that are missing, yielding how many each batch held."""
-    recipe = Recipe.of(store.labels)
-    projection = stored_projection(store, recipe)
-    done = store.cache.embedded(recipe.views_key)
-    # Content hashes are as good as random, so the lowest are a fair and lasting sample.
-    files = {str(file.hash): file for file in store.cache.embedded(recipe.key)}
-    wanted = sorted(files.keys() - {file.hash for file in done})[: max(MOST_VIEWS - len(done), 0)]
-    if projection is None or not wanted:
+    recipe, cache = Recipe.of(store.labels), store.cache
+    projection, done = stored_projection(cache, recipe), cache.embedded_hashes(recipe.views_key)
+    wanted = [
+        file for file in cache.first_embedded(recipe.key, MOST_VIEWS) if file.hash not in done
+    ]
+    if projection is None or not (wanted := wanted[: max(MOST_VIEWS - len(done), 0)]):
         return
-    backbone, added = load_backbone(recipe), 0
-    for start in range(0, len(wanted), BATCH):
-        pixels = {}
-        for content in wanted[start : start + BATCH]:
-            with suppress(UnreadableImageError):
-                image = decode(store.folder.locate(files[content]), at_least=2 * backbone.side)
-                view = second_view(image, np.random.default_rng(int(content, 16)))
-                pixels[content] = backbone.pixels(view)
-        if pixels:
-            rows = _as_rows(list(pixels), backbone.features(list(pixels.values())), projection)
-            store.cache.add_embeddings(recipe.views_key, rows, changes_pool=False)
-            added += len(pixels)
-            yield len(pixels)
+    job, added = Job(recipe, store.folder, done.__contains__, second_views=True), 0
+    for batch in _gathered(_in_threads(partial(job.embed, projection=projection), wanted, recipe)):
+        cache.add_embeddings(recipe.views_key, batch.by_hash)
+        added += len(batch.by_hash)
+        yield len(batch.by_hash)
     # Once, at the end, since the pool's spaces are rebuilt for every change.
     if added:
-        store.cache.note_pool_change()
-
-
-def _as_rows(
-    hashes: list[str], features: Features, projection: np.ndarray
-) -> list[tuple[str, bytes, bytes]]:
-    vectors, covariances = (part.half().cpu().numpy() for part in describe(features, projection))
-    return list(zip(hashes, map(bytes, vectors), map(bytes, covariances), strict=True))
+        cache.note_pool_change()
 
 
 def _in_useful_order(store: Store, files: list[ImageFile]) -> list[ImageFile]:
     """Random, so that any beginning resembles the whole; then labelled images, to learn from."""
+    files.sort()
     random.Random(0).shuffle(files)
     decisions = store.labels.state().decisions
     later = sorted(files[FIRST_IMAGES:], key=lambda file: file.path not in decisions)
     return files[:FIRST_IMAGES] + later
 
 
-def _run_backbone(
-    store: Store, recipe: Recipe, files: Sequence[ImageFile]
-) -> tuple[list[str], Features] | None:
-    """Features of the new contents among `files`, noting each file's hash or problem."""
-    pixels, problems, seen = {}, {}, []
-    for file in files:
-        place = store.folder.locate(file)
-        try:
-            file = store.folder.identified(file)
-            assert file.hash
-            if not store.cache.has_embedding(recipe.key, file.hash):
-                backbone = load_backbone(recipe)
-                pixels[file.hash] = backbone.pixels(decode(place, at_least=backbone.side))
-        except UnreadableImageError as error:
-            problems[file.path] = str(error)
-        except OSError as error:
-            problems[file.path] = f"cannot be read: {error.strerror}"
-        seen.append(file)
-    store.cache.update_files(seen, problems=problems)
-    if not pixels:
-        return None
-    return list(pixels), load_backbone(recipe).features(list(pixels.values()))
+def _in_threads(
+    work: Callable[[Sequence[ImageFile]], Result], files: Sequence[ImageFile], recipe: Recipe
+) -> Iterator[Result]:
+    """In order, on every core, and only a little ahead of whoever takes the results."""
+    size, threads = load_embedder(recipe).batch, cpu_count()
+    pool, running = ThreadPoolExecutor(threads), deque[Future[Result]]()
+    try:
+        for start in range(0, len(files), size):
+            running.append(pool.submit(work, files[start : start + size]))
+            if len(running) > 2 * threads:
+                yield running.popleft().result()
+        while running:
+            yield running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
+def _gathered(batches: Iterable[Embedded]) -> Iterator[Embedded]:
+    """Fewer and larger batches, since each costs two transactions."""
+    waiting, since = [], time.monotonic()
+    for batch in batches:
+        waiting.append(batch)
+        if time.monotonic() - since > STORE_EVERY_SECONDS or len(batch.files) >= FIRST_IMAGES:
+            yield _joined(waiting)
+            waiting, since = [], time.monotonic()
+    if waiting:
+        yield _joined(waiting)
+
+
+def _joined(batches: Sequence[Embedded]) -> Embedded:
+    return Embedded(
+        [file for batch in batches for file in batch.files],
+        {path: reason for batch in batches for path, reason in batch.problems.items()},
+        {content: data for batch in batches for content, data in batch.by_hash.items()},
+    )

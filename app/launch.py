@@ -23,7 +23,11 @@ def launch(
             f"Serving on {host} needs a login, and this project has no users. "
             "Add each expert with 'fieldmark user PROJECT NAME'."
         )
-    with _listen(host, port) as listener, running_worker(project.store.directory):
+    with (
+        _listen(host, port) as listener,
+        project.store.running_app(listener.getsockname()[1]),
+        running_worker(project.store.directory),
+    ):
         # The server's sums are small, and idle threads would spin on the worker's cores.
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
         # Saving a label should not queue for long behind a thread that prepares suggestions.

@@ -1,6 +1,6 @@
 """`Project` joins the store and the engine. Every interface goes through it.
 
-The modules that need torch or faiss are imported where they are used, so that quick commands
+Modules that need numpy, faiss or torch are imported where they are used, so that quick commands
 and the web server never wait for them.
 """
 
@@ -8,31 +8,35 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
 from fieldmark.app.editing import Editor
-from fieldmark.app.model import Model, covers_pool, is_current
+from fieldmark.app.freshness import covers_pool, is_changing_backbone, is_current
 from fieldmark.app.recipe import Recipe
-from fieldmark.engine.arrays import Floats
 from fieldmark.engine.settings import Settings
-from fieldmark.store.errors import FieldmarkError
-from fieldmark.store.exporting import check_destination, write_export
-from fieldmark.store.importing import ImportPlan, plan_import
+from fieldmark.store.errors import CacheClearedError, FieldmarkError
 from fieldmark.store.location import Store, open_store
 from fieldmark.store.records import Prediction
 from fieldmark.store.rescan import rescan
 from fieldmark.store.state import LabelState
 
 if TYPE_CHECKING:
+    from fieldmark.app.accepting import Acceptance
     from fieldmark.app.advice import Advice, Suggestion
+    from fieldmark.app.findings import Accuracy
     from fieldmark.app.retraining import Retrainer
+    from fieldmark.app.reviewing import Suspect
+    from fieldmark.engine.arrays import Floats
+    from fieldmark.store.importing import ImportPlan
 
 NOT_INDEXED = "No image is embedded yet. Run 'fieldmark index' first."
 StrPath = str | os.PathLike[str]
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
@@ -40,11 +44,29 @@ class ProjectStatus:
     images: int
     embedded: int
     labelled: int
+    accepted: int
+    """Among the labelled."""
     classes: int
     skipped_files: int
     model_version: int
     model_labels: int
     backbone: str
+
+
+def _rebuilding(
+    method: Callable[Concatenate[Project, Arguments], Result],
+) -> Callable[Concatenate[Project, Arguments], Result]:
+    """If the cache turns out to be damaged, index again and start over."""
+
+    @wraps(method)
+    def run(project: Project, /, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
+        try:
+            return method(project, *arguments, **named)
+        except CacheClearedError:
+            project.index()
+            return method(project, *arguments, **named)
+
+    return run
 
 
 class Project:
@@ -53,10 +75,9 @@ class Project:
     def __init__(self, store: Store, *, has_worker: bool) -> None:
         self.store = store
         self.id = store.labels.setting("id")
-        self._has_worker = has_worker
+        self.has_worker = has_worker
         self._lock = threading.Lock()
         self._advice: Advice | None = None
-        self._model_id = 0
 
     @classmethod
     def open(
@@ -82,27 +103,39 @@ class Project:
 
     def use_backbone(self, name: str | None = None, weights: StrPath | None = None) -> None:
         """Embed with this timm model from now on. Labels are kept."""
-        from fieldmark.app.indexing import load_backbone
+        from fieldmark.app.batches import load_embedder
 
         name = name or Recipe.of(self.store.labels).backbone
         recipe = Recipe.chosen(name, None if weights is None else Path(weights))
-        load_backbone(recipe)
+        load_embedder(recipe)
         recipe.save(self.store.labels)
 
+    @_rebuilding
     def scan(self, *, retry_skipped: bool = False) -> None:
         """Notice new, changed, moved and removed files, without embedding them."""
         rescan(self.store.folder, self.store.cache, self.store.labels, retry_skipped=retry_skipped)
 
-    def index(self, progress: Callable[[int, int], None] | None = None) -> None:
+    @_rebuilding
+    def index(
+        self, progress: Callable[[int, int], None] | None = None, *, ray: str | None = None
+    ) -> None:
         """Scan, and embed every new image. `progress` is told the files done and the total."""
         # A permission or a disk may have come back since a file was skipped.
         self.scan(retry_skipped=True)
-        if self.store.cache.unembedded(Recipe.of(self.store.labels).key):
+        if (now := self.status()).embedded < now.images:
             from fieldmark.app.indexing import embed_missing
 
-            for done, total in embed_missing(self.store):
+            for done, total in embed_missing(self.store, ray=ray):
                 if progress:
                     progress(done, total)
+
+    def add_images(self, files: Iterable[StrPath]) -> tuple[list[str], dict[str, str]]:
+        """Copy files into the folder. Returns their paths, and why any were left out."""
+        from fieldmark.store.adding import add_images
+
+        outcome = add_images(self.store, map(Path, files))
+        self.scan()
+        return outcome
 
     def study(self) -> int:
         """Embed second views of up to 1,000 images, as the idle worker does. Returns how many."""
@@ -110,6 +143,7 @@ class Project:
 
         return sum(embed_views(self.store))
 
+    @_rebuilding
     def train(self, settings: Settings = Settings()) -> None:
         """Retrain on every label and publish the model. `settings` is for ablations."""
         if not self.status().embedded:
@@ -151,19 +185,62 @@ class Project:
 
     def predictions(self) -> list[Prediction]:
         """One for each image, by path: its label if it has one, or else the model's guess."""
-        labelled = self._labelled()
-        advice = self.advice()
-        guesses = advice.guesses if advice else {}
-        return [
-            labelled.get(path)
-            or (
-                Prediction(path, *guesses[path], "predicted")
-                if path in guesses
-                else Prediction(path)
-            )
-            for path in sorted({*self.store.cache.readable_paths(), *labelled})
-        ]
+        from fieldmark.app.data_sets import labelled
 
+        advice = self.advice()
+        if advice and advice.model.is_large:
+            advice = self.current_advice()
+        known = {row.path: row for row in labelled(self.state())}
+        known = (advice.predictions() if advice else {}) | known
+        paths = sorted({*self.store.cache.readable_paths(), *self.state().labels})
+        return [known.get(path) or Prediction(path) for path in paths]
+
+    def audit(
+        self, count: int = 200, *, label: str | None = None, annotator: str | None = None
+    ) -> list[str]:
+        """Freeze the guesses and draw unlabelled images at random, to be answered with `label`."""
+        from fieldmark.app.auditing import start_audit
+
+        start_audit(
+            self.store, self.current_advice(), count, label, self.editor(annotator).annotator
+        )
+        return list(self.state().awaited)
+
+    def accuracy(self) -> Accuracy | None:
+        """What the latest audit of the whole pool found. None before any answer to one."""
+        from fieldmark.app.findings import accuracy
+
+        backbone = Recipe.of(self.store.labels).key
+        return accuracy(self.state(), images=self.status().embedded, backbone=backbone)
+
+    def accept(
+        self, max_error: float = 0.05, *, ask: Callable[[str], str | None], label: str | None = None
+    ) -> Acceptance:
+        """Ask about a random sample of the surest guesses, and accept them if it passes."""
+        from fieldmark.app.accepting import ask_until_settled
+
+        return ask_until_settled(self, max_error, label, ask)
+
+    def suspect_labels(self) -> list[Suspect]:
+        """The labels that are probably wrong, likeliest first."""
+        from fieldmark.app.reviewing import suspect_labels
+
+        return suspect_labels(self.current_advice())
+
+    def duplicates(self) -> list[list[str]]:
+        """Groups of images that are the same picture, or nearly."""
+        from fieldmark.app.surveys import survey
+
+        return survey(self.store, "duplicates", wait=True)
+
+    @_rebuilding
+    def report(self, out: StrPath, *, overwrite: bool = False) -> None:
+        """Write what the Confidence and Review screens show as one self-contained HTML page."""
+        from fieldmark.app.reporting import write_report
+
+        write_report(self, Path(out).expanduser(), overwrite=overwrite)
+
+    @_rebuilding
     def status(self) -> ProjectStatus:
         cache, state = self.store.cache, self.state()
         recipe, model = Recipe.of(self.store.labels), cache.model_info()
@@ -171,8 +248,9 @@ class Project:
             images=cache.count_images(),
             embedded=cache.count_embedded(recipe.key),
             labelled=len(state.labels),
+            accepted=state.accepted_count,
             classes=len(state.classes),
-            skipped_files=len(self.skipped_files()),
+            skipped_files=cache.count_skipped(),
             model_version=model.version if model else 0,
             model_labels=model.labels if model else 0,
             backbone=recipe.backbone,
@@ -182,62 +260,69 @@ class Project:
         """Why each unreadable file was left out, by path."""
         return self.store.cache.problems()
 
+    @_rebuilding
     def import_labels(
         self, source: StrPath, *, dry_run: bool = False, annotator: str | None = None
     ) -> ImportPlan:
-        """Take labels from a CSV file or class folders, all or none. No expert is overruled."""
-        self.scan()
+        """Take labels from a file or folder, all or none. No expert is overruled."""
+        from fieldmark.store.importing import plan_import
+
+        if not self.has_worker:
+            self.scan()
         plan = plan_import(self.store, Path(source).expanduser())
         if not dry_run:
-            self.editor(annotator).record(plan.changes)
+            self.editor(annotator).record(plan.changes + plan.columns)
         return plan
 
+    @_rebuilding
     def export(
-        self,
-        out: StrPath,
-        format: str | None = None,
-        *,
-        include_predicted: bool = False,
-        overwrite: bool = False,
+        self, /, out: StrPath, format: str | None = None, *, overwrite: bool = False, **options: Any
     ) -> int:
-        """Write the labels as 'csv' or class 'folders'. Returns how many images were written."""
-        out = Path(out).expanduser().resolve()
-        format = check_destination(self.store, out, format, overwrite=overwrite)
-        if format == "folders":
-            self.scan()
-        if include_predicted:
-            if not self._has_worker and not is_current(self.store):
-                self.train()
-            rows = [row for row in self.predictions() if row.label]
-        else:
-            rows = [row for _, row in sorted(self._labelled().items())]
-        return write_export(self.store, out, format, rows)
+        """Write a data set, with the options of `ExportOptions`. Returns the number of images."""
+        from fieldmark.app.data_sets import ExportOptions, export
+
+        place = Path(out).expanduser().resolve()
+        return export(self, place, format, ExportOptions(**options), overwrite=overwrite)
+
+    def backup(self, out: StrPath | None = None) -> Path:
+        """Copy the labels to `out`, or into the project's backups. Returns the copy's path."""
+        return self.store.labels.back_up(None if out is None else Path(out).expanduser())
 
     def advice(self) -> Advice | None:
         """The live model joined to the labels of this moment; None until images are embedded."""
-        from fieldmark.app.advice import Advice
-
-        cache = self.store.cache
-        if not self._has_worker and not covers_pool(self.store) and self.status().embedded:
+        advice = self._live_advice()
+        if not self.has_worker and not covers_pool(self.store) and self._may_train():
             self.train()
+            advice = self._live_advice()
+        return advice
+
+    def _live_advice(self) -> Advice | None:
+        from fieldmark.app.advice import Advice
+        from fieldmark.app.model import Model
+
         with self._lock:
-            info, state = cache.model_info(), self.state()
-            if info and info.id != self._model_id and (published := cache.model()):
-                self._model_id = published[0].id
-                self._advice = Advice(Model.from_bytes(published[1], published[0].version), state)
-            elif self._advice and self._advice.state is not state:
-                self._advice = Advice(self._advice.model, state)
+            info, state = self.store.cache.model_info(), self.state()
+            model = self._advice.model if self._advice else None
+            if info and (model is None or model.info != info):
+                model = Model.live(self.store) or model
+            before = (self._advice.model, self._advice.state) if self._advice else None
+            if model and before != (model, state):
+                self._advice = Advice(model, state)
             return self._advice
+
+    def current_advice(self) -> Advice:
+        """Advice from a model that is retrained first unless a worker sees to that."""
+        if not self.has_worker and not is_current(self.store) and self._may_train():
+            self.train()
+        if (advice := self.advice()) is None:
+            raise FieldmarkError(NOT_INDEXED)
+        return advice
+
+    def _may_train(self) -> bool:
+        return bool(self.status().embedded) and not is_changing_backbone(self.store)
 
     @cached_property
     def _retrainer(self) -> Retrainer:
         from fieldmark.app.retraining import Retrainer
 
         return Retrainer(self.store)
-
-    def _labelled(self) -> dict[str, Prediction]:
-        return {
-            path: Prediction(path, d.label, 1.0, d.status, d.annotator, d.at)
-            for path, d in self.state().decisions.items()
-            if d.status in ("expert", "imported", "accepted")
-        }

@@ -2,10 +2,12 @@
 
 import hashlib
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from fieldmark.store.errors import InputError
+from fieldmark.store.errors import FieldmarkError, InputError
 from fieldmark.store.labels import LabelStore
 
 DEFAULT_BACKBONE = "vit_small_patch14_dinov2.lvd142m"
@@ -35,6 +37,16 @@ class Recipe:
 
     def save(self, labels: LabelStore) -> None:
         labels.set_setting("backbone", json.dumps(asdict(self)))
+
+    @contextmanager
+    def loading(self) -> Iterator[Path | None]:
+        """Gives the weights' file, and turns a failure to load them into a `FieldmarkError`."""
+        from fieldmark.engine.embedder import BackboneError
+
+        try:
+            yield Path(self.weights) if self.weights else None
+        except BackboneError as error:
+            raise FieldmarkError(str(error)) from error
 
     @property
     def key(self) -> str:

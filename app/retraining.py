@@ -1,65 +1,77 @@
 """Training on what the store holds, and publishing the result."""
 
-from collections.abc import Sequence
+import uuid
 
 import numpy as np
 from filelock import FileLock
 
+from fieldmark.app import embeddings, history
 from fieldmark.app.model import Model, number_labels
 from fieldmark.app.recipe import Recipe
-from fieldmark.engine.arrays import UNLABELLED
-from fieldmark.engine.descriptors import Descriptors, Views
+from fieldmark.engine.arrays import UNLABELLED, Floats, Ints
+from fieldmark.engine.core import core_first
+from fieldmark.engine.descriptors import Views
 from fieldmark.engine.pool import Pool
 from fieldmark.engine.settings import Settings
 from fieldmark.engine.training import retrain
+from fieldmark.store.cache import EmbeddedFiles, ModelInfo
 from fieldmark.store.location import Store
-from fieldmark.store.records import ImageFile
 
 
 class Retrainer:
-    """Keeps the pool in memory for as long as no image comes or goes."""
+    """Keeps the core in memory for as long as the same images form it."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._loaded: tuple[Recipe, int, Settings] | None = None
-        self._pool: Pool | None = None
+        self._listed: tuple[Recipe, int] | None = None
+        self._files = EmbeddedFiles()
         self._rows: dict[str, int] = {}
+        self._pools: dict[tuple[bytes, Settings], Pool] = {}
 
     def run(self, settings: Settings = Settings()) -> None:
         labels, cache = self._store.labels, self._store.cache
         # One at a time, so that an older model never replaces a newer one.
         with FileLock(self._store.directory / "training.lock"):
             recipe, pool_revision = Recipe.of(labels), cache.pool_revision()
-            if self._loaded != (recipe, pool_revision, settings):
-                self._load(recipe, settings)
-                self._loaded = (recipe, pool_revision, settings)
-            if self._pool is None:
+            if self._listed != (recipe, pool_revision):
+                self._files, self._pools = cache.embedded(recipe.key), {}
+                self._rows = {path: row for row, path in enumerate(self._files.paths)}
+                self._listed = (recipe, pool_revision)
+            if not self._rows:
                 return
             revision = labels.revision()
             numbers, classes = number_labels(labels.state(), self._rows)
-            cache.publish_model(
-                Model(retrain(self._pool, numbers), list(self._rows), classes).to_bytes(),
-                recipe=recipe.key,
-                revision=revision,
-                pool=pool_revision,
-                labels=int((numbers != UNLABELLED).sum()),
-            )
+            file_ids, ids = np.array(self._files.file_ids), np.array(self._files.embedding_ids)
+            order, size = core_first(numbers, self._familiarity(file_ids))
+            # The others are read in the order in which they lie on the disk.
+            order[size:] = order[size:][np.argsort(ids[order[size:]], kind="stable")]
+            others = embeddings.descriptor_chunks(cache, recipe, ids[order[size:]].tolist())
+            snapshot = retrain(self._pool(recipe, order[:size], settings), numbers[order], others)
+            seen, live = int((numbers != UNLABELLED).sum()), cache.model_info()
+            version = (live.version if live else 0) + bool(seen)
+            info = ModelInfo(uuid.uuid4().hex, version, recipe.key, revision, pool_revision, seen)
+            paths = [self._files.paths[row] for row in order.tolist()]
+            model = Model(info, snapshot, paths, file_ids[order], classes)
+            model.publish(self._store)
+            history.remember(cache, model)
 
-    def _load(self, recipe: Recipe, settings: Settings) -> None:
-        cache = self._store.cache
-        # By content, so that no result depends on what files are called.
-        files = sorted(cache.embedded(recipe.key), key=lambda file: str(file.hash))
-        self._rows = {file.path: row for row, file in enumerate(files)}
-        self._pool = views = None
-        viewed = [file for file in cache.embedded(recipe.views_key) if file.path in self._rows]
-        if viewed:
-            viewed.sort(key=lambda file: self._rows[file.path])
-            rows = np.array([self._rows[file.path] for file in viewed])
-            views = Views(rows, self._descriptors(recipe.views_key, viewed))
-        if files:
-            self._pool = Pool(self._descriptors(recipe.key, files), views, settings)
+    def _familiarity(self, file_ids: Ints) -> Floats:
+        """As the live model has it; infinite for images that it does not know."""
+        model = Model.live(self._store)
+        by_id = np.full(max(file_ids.max(), model.file_ids.max() if model else 0) + 1, np.inf)
+        if model and model.info.labels:
+            by_id[model.file_ids] = model.snapshot.familiarity
+        return by_id[file_ids]
 
-    def _descriptors(self, key: str, files: Sequence[ImageFile]) -> Descriptors:
-        stored = self._store.cache.embeddings(key, (str(file.hash) for file in files))
-        columns = zip(*stored, strict=True)
-        return Descriptors(*(np.stack([np.frombuffer(b, np.float16) for b in c]) for c in columns))
+    def _pool(self, recipe: Recipe, core: Ints, settings: Settings) -> Pool:
+        cache, key = self._store.cache, (core.tobytes(), settings)
+        if key not in self._pools:
+            self._pools.clear()
+            view_ids, views = cache.embedding_ids(recipe.views_key), None
+            paths = [self._files.paths[row] for row in core]
+            if viewed := {row: view_ids[p] for row, p in enumerate(paths) if p in view_ids}:
+                second = embeddings.descriptors(cache, recipe, list(viewed.values()))
+                views = Views(np.array(list(viewed)), second)
+            ids = [self._files.embedding_ids[row] for row in core]
+            self._pools[key] = Pool(embeddings.descriptors(cache, recipe, ids), views, settings)
+        return self._pools[key]

@@ -11,7 +11,7 @@ from fieldmark import assets
 from fieldmark.app.guard import Guard
 from fieldmark.app.handouts import Handouts
 from fieldmark.app.project import Project
-from fieldmark.app.screens import actions, confidence, data, grid, label, overview, pictures
+from fieldmark.app.screens import actions, confidence, data, grid, label, overview, pictures, review
 from fieldmark.app.screens import map as map_screen
 from fieldmark.app.screens.parts import scripted
 from fieldmark.store.errors import FieldmarkError, InputError
@@ -36,6 +36,7 @@ def create_server(project: Project, *, login: bool) -> FastAPI:
         label.routes(project, handouts),
         grid.routes(project, handouts),
         map_screen.routes(project),
+        confidence.routes(project),
     ):
         server.include_router(router, prefix="/api")
     server.mount("/scripts", StaticFiles(directory=assets.DIRECTORY))
@@ -75,6 +76,8 @@ def _frame(project: Project, *, is_local: bool) -> gr.Blocks:
                     scripted(name)
             with gr.Tab("Confidence", id="confidence"):
                 confidence.build(project)
+            with gr.Tab("Review", id="review"):
+                review.build(project)
             with gr.Tab("Data", id="data"):
                 data.build(project, is_local=is_local)
     return frame

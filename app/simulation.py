@@ -9,8 +9,8 @@ from typing import NamedTuple
 from fieldmark.app.project import Project
 from fieldmark.app.recipe import Recipe
 from fieldmark.engine.settings import Settings
-from fieldmark.store.class_folders import folder_labels
 from fieldmark.store.errors import InputError
+from fieldmark.store.folder import folder_labels
 from fieldmark.store.records import class_name
 
 BUDGETS = (50, 100, 150, 200, 300, 400, 500, 600, 800)

@@ -1,57 +1,94 @@
-"""The background process: it embeds new images and retrains as labels arrive."""
+"""The background process: it follows the folder, embeds, and retrains as labels arrive."""
 
 import os
 import sys
 import threading
 import time
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
+from fieldmark.app.freshness import is_changing_backbone, is_current
 from fieldmark.app.indexing import embed_missing, embed_views
-from fieldmark.app.mapping import draw_map_if_wanted
-from fieldmark.app.model import is_current
+from fieldmark.app.recipe import Recipe
 from fieldmark.app.retraining import Retrainer
+from fieldmark.app.surveys import make_wanted_surveys
 from fieldmark.store.errors import FieldmarkError
 from fieldmark.store.location import Store, open_store
+from fieldmark.store.rescan import rescan
 
 POLL_SECONDS = 0.3
-RETRY_SECONDS = 30
+RETRY_SECONDS = 10
 GRACE_SECONDS = 10
+SCAN_SECONDS = 5
+BACKUP_SECONDS = 600
 # While images wait, this much time goes to embedding for each second of training.
 EMBEDDING_SHARE = 4
+# And this much to anything else, for each second of looking through the folder.
+SCAN_SHARE = 50
 
 
-def work(store: Store) -> None:
-    retrainer = Retrainer(store)
-    while True:
-        try:
-            _index(store, retrainer)
-            seen, views = store.cache.pool_revision(), embed_views(store)
-            while store.cache.pool_revision() == seen:
-                if not is_current(store):
-                    retrainer.run()
-                draw_map_if_wanted(store)
-                if next(views, None) is None:
-                    time.sleep(POLL_SECONDS)
-        except FieldmarkError as error:
-            print(error, file=sys.stderr, flush=True)
-            store.cache.set_note("worker", {"error": str(error)})
-            if not is_current(store):
-                retrainer.run()
-            time.sleep(RETRY_SECONDS)
+class Worker:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._retrainer = Retrainer(store)
+        self._scan_after = 0.0
+
+    def run(self) -> None:
+        while True:
+            try:
+                self._scan()
+                self._index()
+                self._follow_labels()
+            except (FieldmarkError, OSError) as error:
+                print(error, file=sys.stderr, flush=True)
+                self._scan_after = 0
+                with suppress(FieldmarkError, OSError):
+                    self._store.cache.set_note("worker", {"error": str(error)})
+                    self._retrain()
+                time.sleep(RETRY_SECONDS)
+
+    def _scan(self) -> None:
+        store, is_first = self._store, not self._scan_after
+        if time.monotonic() >= self._scan_after:
+            took = _timed(
+                lambda: rescan(store.folder, store.cache, store.labels, retry_skipped=is_first)
+            )
+            self._scan_after = time.monotonic() + max(SCAN_SECONDS, SCAN_SHARE * took)
+
+    def _index(self) -> None:
+        cache, started = self._store.cache, time.monotonic()
+        # A live model serves better than one trained on the first few files of a copied folder.
+        train_after = started + (GRACE_SECONDS if cache.model_info() else 0)
+        for done, total in embed_missing(self._store):
+            seconds_left = (time.monotonic() - started) / done * (total - done)
+            cache.set_note("worker", {"done": done, "total": total, "seconds": seconds_left})
+            if time.monotonic() >= train_after and done < total:
+                took = _timed(self._retrain)
+                train_after = time.monotonic() + max(EMBEDDING_SHARE * took, 1)
+        cache.set_note("worker", {})
+
+    def _follow_labels(self) -> None:
+        """Until the images or the backbone change."""
+        store = self._store
+        seen, views = (store.cache.pool_revision(), Recipe.of(store.labels)), embed_views(store)
+        while (store.cache.pool_revision(), Recipe.of(store.labels)) == seen:
+            self._retrain()
+            make_wanted_surveys(store)
+            if next(views, None) is None:
+                time.sleep(POLL_SECONDS)
+            self._scan()
+
+    def _retrain(self) -> None:
+        self._store.labels.keep_backups_fresh(within_seconds=BACKUP_SECONDS)
+        if not is_current(self._store) and not is_changing_backbone(self._store):
+            self._retrainer.run()
 
 
-def _index(store: Store, retrainer: Retrainer) -> None:
+def _timed(work: Callable[[], None]) -> float:
     started = time.monotonic()
-    # A live model serves better than one trained on the first few files of a copied folder.
-    train_after = started + (GRACE_SECONDS if store.cache.model_info() else 0)
-    for done, total in embed_missing(store):
-        now = time.monotonic()
-        seconds_left = (now - started) / done * (total - done)
-        store.cache.set_note("worker", {"done": done, "total": total, "seconds": seconds_left})
-        if now >= train_after and done < total:
-            retrainer.run()
-            train_after = time.monotonic() + EMBEDDING_SHARE * (time.monotonic() - now)
-    store.cache.set_note("worker", {})
+    work()
+    return time.monotonic() - started
 
 
 def _exit_with_parent() -> None:
@@ -62,4 +99,4 @@ def _exit_with_parent() -> None:
 
 if __name__ == "__main__":
     threading.Thread(target=_exit_with_parent, daemon=True).start()
-    work(open_store(Path(sys.argv[1]), None, create=False))
+    Worker(open_store(Path(sys.argv[1]), None, create=False)).run()

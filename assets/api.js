@@ -4,15 +4,14 @@ const TIMEOUT_MS = 30_000;
 const KEPT_IMAGES = 400;
 const kept = new Map();
 
-/** The server answered, and said why it could not do what was asked. */
-export class ServerError extends Error {}
-
 export async function call(route, body) {
   const post = { method: "POST", headers: { "Content-Type": "application/json" }, body: JSON.stringify(body) };
-  const response = await fetch(`/api/${route}`, { signal: AbortSignal.timeout(TIMEOUT_MS), ...(body && post) });
+  const response = await fetch(`/api/${route}`, { signal: AbortSignal.timeout(TIMEOUT_MS), ...(body && post) }).catch(() => {
+    throw new Error("Fieldmark is not answering.");
+  });
   if (response.ok) return response.json();
   const reason = await response.json().then((answer) => answer.error, () => null);
-  throw new ServerError(reason ?? `The server answered with error ${response.status}.`);
+  throw new Error(reason ?? `The server answered with error ${response.status}.`);
 }
 
 export const imageUrl = (picture, size) => `/api/images/${picture.id}/${size}`;

@@ -14,6 +14,7 @@ export class Deck {
   ahead = [];
   #fetching = null;
   #queued = null;
+  #drops = 0;
 
   constructor(onFetched) {
     this.onFetched = onFetched;
@@ -22,6 +23,11 @@ export class Deck {
   advance() {
     if (this.current) this.behind = [...this.behind.slice(-REMEMBERED), this.current];
     this.current = this.ahead.shift() ?? null;
+  }
+
+  dropAhead() {
+    this.ahead = [];
+    this.#drops++;
   }
 
   /** Step back to `card`; the image on show comes again next. */
@@ -48,8 +54,10 @@ export class Deck {
     // With nothing on show, the expert may have answered any of them on another screen.
     const waiting = paths.slice(0, this.current ? PRELOADED + 1 : AHEAD + 1);
     const more = Math.max(AHEAD - this.ahead.length, 0);
+    const drops = this.#drops;
     // The status bar reports a server that has gone, and the next change retries.
     const cards = await call("cards", { waiting, held: [...paths, ...unsentPaths()], more }).catch(() => []);
+    if (drops !== this.#drops) return this.#fetch();
     const held = new Set([...paths, this.current?.path, ...this.ahead.map((card) => card.path)]);
     const fresh = new Map(cards.map((card) => [card.path, card]));
     // A card is dropped once it has been answered elsewhere, unless the expert stepped back over it.

@@ -9,12 +9,14 @@ export const listen = (name, handler) => bus.addEventListener(name, (event) => h
 /** Show a line in the bar. A problem stays until it is dismissed. */
 export const say = (text, { problem = false } = {}) => announce("message", { text, problem });
 
+export const openScreen = (name) => document.querySelector(`[role="tab"][data-tab-id="${name}"]`).click();
+
 let wanted = null;
 
 /** Open the grid with these filters. It collects them itself, since it may not exist yet. */
 export function openGrid(filters) {
   wanted = filters;
-  document.querySelector('[role="tab"][data-tab-id="grid"]').click();
+  openScreen("grid");
 }
 
 export function takeGridFilters() {

@@ -31,6 +31,7 @@ const pathsOf = (tiles) => tiles.map((tile) => tile.path);
 const allAs = (tiles, label) => Object.fromEntries(tiles.map((tile) => [tile.path, label]));
 
 function caption({ decision, guess, pinned }) {
+  if (decision?.status === "accepted") return `≈ ${decision.label}`;
   if (decision?.label) return `${pinned ? "★" : "✓"} ${decision.label}`;
   if (decision) return [standing(decision), decision.note].filter(Boolean).join(": ");
   if (!guess || pager.current.kind === "cluster") return "";
@@ -61,10 +62,11 @@ function show() {
     part.empty.textContent = emptyText();
     return;
   }
-  const list = filters.extra.like ? "Most alike first" : counted(page.matching, "image");
+  const { like, mistaken_for } = filters.extra;
+  const list = like ? "Most alike first" : mistaken_for ? `Likeliest ${mistaken_for} first` : counted(page.matching, "image");
   part.question.textContent = { class: `Are these ${page.label}?`, cluster: "What are these?", list }[page.kind];
   part.hint.textContent = HINTS[page.kind];
-  part.examplesTitle.textContent = !page.examples.length ? "" : filters.extra.like ? "Like this one" : "Labelled examples";
+  part.examplesTitle.textContent = !page.examples.length ? "" : like ? "Like this one" : "Labelled examples";
   part.examples.replaceChildren(...page.examples.map((e) => figure(e, "example", e.pinned && "★ Pinned")));
   part.tiles.replaceChildren(...page.tiles.map((tile) => figure(tile, "tile", caption(tile))));
   part.tiles.style.setProperty("--columns", Math.max(Math.round(Math.sqrt(1.9 * page.tiles.length)), 4));

@@ -2,11 +2,11 @@
 
 import { call } from "./api.js";
 import { Deck } from "./deck.js";
-import { isShown, make, partsOf, whenShown } from "./dom.js";
-import { listen, say } from "./events.js";
+import { counted, isShown, make, partsOf, whenShown } from "./dom.js";
+import { listen, openScreen, say } from "./events.js";
 import { bindKeys } from "./keys.js";
 import { send } from "./outbox.js";
-import { overview, waitingText } from "./overview.js";
+import { checkProgress, overview, waitingText } from "./overview.js";
 import { mountPicker } from "./picker.js";
 import { drawSaliency } from "./saliency.js";
 import { standing } from "./statuses.js";
@@ -23,6 +23,7 @@ let compared = -1;
 let explained = null;
 let isTurning = false;
 let isScrolled = false;
+let checkKey = overview.check?.is_open ? overview.check.key : null;
 const deck = new Deck(onFetched);
 
 function onFetched(fresh) {
@@ -53,21 +54,48 @@ function show() {
 
 function emptyText() {
   if (!overview.reachable) return "More images will come when Fieldmark answers again.";
+  if (overview.check?.is_open) return "Waiting for the last answers of the check.";
   if (!deck.behind.length && !overview.labelled) return waitingText();
   if (overview.embedded < overview.images) return waitingText();
   return "No image is waiting for you. Export your labels on the Data screen, or look them over in the Grid.";
 }
 
-function showSuggestions() {
+function showNotices() {
   const card = deck.current;
   const earlier = card.answer ?? (card.decision && standing(card.decision));
   const notices = [
     earlier && `Now: ${earlier}. Answer again to change it.`,
     card.asked_by && `${card.asked_by} asks for your opinion. ${card.note}`,
     card.maybe_new && "Maybe a new class: this looks unlike everything labelled so far.",
-    !card.suggestions.length && "What is this? Type its name and press Enter. Suggestions start with your first label.",
+    card.is_check && overview.check?.is_open && `${checkProgress()} There are no suggestions, so that they cannot sway you.`,
+    !card.suggestions.length && `What is this? Type its name and press Enter. ${card.is_check ? "" : whenSuggestionsStart()}`,
   ];
   part.notices.replaceChildren(...notices.filter(Boolean).map((text) => make("p", {}, text)));
+  part.offer.hidden = overview.class_folders < 2 || deck.behind.length > 0;
+  part.offerText.textContent = `The images lie in ${overview.class_folders} subfolders. Are those their classes?`;
+}
+
+const whenSuggestionsStart = () =>
+  overview.labelled ? "Suggestions come as soon as the first images are ready." : "Suggestions start with your first label.";
+
+/** A check has begun or ended, so the images fetched ahead are the wrong ones. */
+function followCheck() {
+  const { check } = overview;
+  const now = check?.is_open ? check.key : null;
+  if (now === checkKey) return;
+  checkKey = now;
+  deck.dropAhead();
+  if (now) return;
+  const outcome = check.accepted ? `Passed: ${counted(check.accepted, "guess", "guesses")} accepted.` : "The check has ended.";
+  say(outcome);
+  // The next key press was meant for an image, so the screen does not change under it.
+  part.ended.hidden = false;
+  part.endedText.textContent = outcome;
+}
+
+function showSuggestions() {
+  const card = deck.current;
+  showNotices();
   part.parent.replaceChildren(...(card.parent ? [parentRow(card.parent, choose)] : []));
   if (isScrolled) part.suggestions.scrollTop = 0;
   part.suggestions.replaceChildren(...suggestionRows(card, { choose, compare, explain }));
@@ -120,7 +148,7 @@ function choose(label) {
   if (!card || !label) return false;
   const offered = [...card.suggestions.map((suggestion) => suggestion.label), card.parent?.[0]];
   const action = { kind: "label", labels: { [card.path]: label }, suggested: offered[0], model: card.model };
-  const isTaken = answer(action, label, { isSurprise: !offered.includes(label) });
+  const isTaken = answer(action, label, { isSurprise: !card.is_check && !offered.includes(label) });
   if (isTaken) say(`${card.path}: ${label}`);
   return isTaken;
 }
@@ -186,9 +214,17 @@ async function explain(place, againstRival) {
   part.caption.textContent = `The bright parts speak for ${label}${contrast}. Esc hides this.`;
 }
 
+function previewSubfolders() {
+  openScreen("data");
+  // Gradio builds a screen only once it has been opened.
+  const press = () => (document.getElementById("use-subfolders") ?? { click: () => setTimeout(press, 100) }).click();
+  press();
+}
+
 /** Images may have been answered on another screen meanwhile, so start from fresh ones. */
 function reopen() {
-  if (deck.current) deck.ahead.unshift(deck.current);
+  if (deck.current && deck.current.is_check === Boolean(checkKey)) deck.ahead.unshift(deck.current);
+  part.ended.hidden = true;
   deck.current = null;
   isTurning = true;
   deck.refresh().then(() => (isTurning = false));
@@ -209,6 +245,8 @@ export function mount(root) {
   part.saveUnsure.onclick = () => setAside("unsure", part.note.value);
   part.unusable.onclick = () => setAside("unusable");
   part.closeComparison.onclick = clearView;
+  part.showResult.onclick = () => openScreen("confidence");
+  part.takeOffer.onclick = previewSubfolders;
 
   const suggested = (place) => choose(deck.current?.suggestions[place]?.label);
   const keys = {
@@ -238,7 +276,12 @@ export function mount(root) {
   };
   bindKeys(root, keys, () => part.search);
   listen("stepped", onStep);
-  listen("changed", () => isShown(root) && deck.refresh());
+  listen("changed", () => {
+    followCheck();
+    if (!isShown(root)) return;
+    if (deck.current) showNotices();
+    deck.refresh();
+  });
   listen("overview", () => {
     if (!isShown(root)) return;
     if (!deck.current) deck.refresh();

@@ -1,6 +1,6 @@
 // What the expert did, held in the browser until the server says that it is on disk.
 
-import { ServerError, call } from "./api.js";
+import { call } from "./api.js";
 import { announce, say } from "./events.js";
 import { overview, rememberClass } from "./overview.js";
 
@@ -47,7 +47,7 @@ async function deliver() {
       outbox.failure = null;
       for (const { key } of actions) settle(key, answers[key]);
     } catch (error) {
-      outbox.failure = error instanceof ServerError ? error.message : "Fieldmark is not answering.";
+      outbox.failure = error.message;
     }
     announce("outbox");
     if (outbox.failure) await new Promise((resolve) => setTimeout(resolve, RETRY_MS));

@@ -7,7 +7,7 @@ const POLL_MS = 1000;
 
 export const overview = { reachable: true };
 
-async function poll() {
+export async function refreshOverview() {
   const before = String(overview.revision);
   try {
     const now = await call("overview");
@@ -19,8 +19,9 @@ async function poll() {
   }
   announce("overview");
   if (String(overview.revision) !== before) announce("changed");
-  setTimeout(poll, POLL_MS);
 }
+
+const poll = () => refreshOverview().finally(() => setTimeout(poll, POLL_MS));
 
 while (!overview.project) {
   await call("overview").then(
@@ -35,6 +36,13 @@ export function rememberClass(name) {
   if (!overview.class_list.some((known) => known.name === name)) {
     overview.class_list.push({ name, parent: "", count: 1 });
   }
+}
+
+export function checkProgress() {
+  const { is_acceptance, answered, of } = overview.check;
+  const purpose = is_acceptance ? "Checking guesses to accept" : "Checking accuracy";
+  if (answered >= of && is_acceptance) return `${purpose}: ${answered} answered, and it needs a few more.`;
+  return `${purpose}: ${answered} of ${is_acceptance ? "about " : ""}${of} answered.`;
 }
 
 /** What to say on a screen that has no model to show yet. */

@@ -6,6 +6,7 @@ import numpy as np
 from data_sets import parser_for, prepared
 from sklearn.linear_model import LogisticRegression
 
+from fieldmark.app.embeddings import vectors
 from fieldmark.app.recipe import Recipe
 from fieldmark.app.simulation import blank_copy
 
@@ -21,8 +22,8 @@ def measure(project, truth):
     cache, recipe = project.store.cache, Recipe.of(project.store.labels)
 
     def baseline():
-        stored = cache.embeddings(recipe.key, [cache.file(path).hash for path in truth])
-        tokens = {p: np.frombuffer(v, np.float16) for p, (v, _) in zip(truth, stored, strict=True)}
+        files = cache.embedded(recipe.key)
+        tokens = dict(zip(files.paths, vectors(cache, recipe, files.embedding_ids), strict=True))
         model = LogisticRegression().fit(
             [tokens[p] for p in labelled], [truth[p] for p in labelled]
         )
@@ -37,7 +38,7 @@ def measure(project, truth):
             "choosing 50": seconds(lambda: copy.next(50)),
         }
         copy.close()
-        size = (copy.store.directory / "cache.db").stat().st_size
+        size = sum(file.stat().st_size for file in copy.store.directory.rglob("*"))
     for name, taken in times.items():
         print(f"{name:20} {taken:5.2f} s  {taken / times['logistic regression']:5.2f} x")
     print(f"{size / len(truth) / 1000:.1f} kB an image, second views and the model included")

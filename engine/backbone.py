@@ -1,74 +1,105 @@
-"""One pass of a frozen backbone, boiled down to what is cached for each image."""
+"""One pass of a frozen backbone in PyTorch, boiled down to what is cached for each image."""
 
-from collections.abc import Sequence
+import threading
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-import numpy as np
 import torch
-from PIL import Image
 from timm.data import resolve_model_data_config
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
-from torchvision.transforms.v2 import functional as transforms
 
+from fieldmark.engine.arrays import Floats
 from fieldmark.engine.covariance import covariance, square_root, upper_triangle
+from fieldmark.engine.descriptors import Descriptors
+from fieldmark.engine.embedder import Features, Pixels
+from fieldmark.engine.lean import LeanTransformer
 from fieldmark.engine.weights import load_pretrained
 
-COVARIANCE_CHANNELS = 64
-
-
-class Features(NamedTuple):
-    vectors: Tensor
-    """[images, width]: the class token, or the pooled features of a model without one."""
-    tokens: Tensor
-    """[images, places, channels]: the last layer's local features."""
+CPU_BATCH = 8
+GPU_BATCH = 64
 
 
 def best_device() -> torch.device:
     return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
-class Backbone:
-    def __init__(self, name: str, weights: Path | None = None) -> None:
+class Backbone(nn.Module):
+    """From [images, side, side, 3] bytes to features."""
+
+    mean: Tensor
+    spread: Tensor
+
+    def __init__(self, name: str, weights: Path | None, *, lean: bool, merges: bool = True) -> None:
+        super().__init__()
         model, self.side = load_pretrained(name, weights)
-        self._device = best_device()
-        self._model: Any = model.requires_grad_(False).to(self._device)
-        self._colours = resolve_model_data_config(model)
+        self.model: Any = model.requires_grad_(False)
+        self.lean = LeanTransformer(model, merges=merges) if lean else None
+        colours = resolve_model_data_config(model)
+        self.register_buffer("mean", 255 * torch.tensor(colours["mean"])[:, None, None])
+        self.register_buffer("spread", 255 * torch.tensor(colours["std"])[:, None, None])
+        self.eval()
 
-    def pixels(self, image: Image.Image) -> Tensor:
-        """The whole frame squashed to a square, since a crop could cut off a field mark."""
-        square = image.resize((self.side, self.side), Image.Resampling.BICUBIC, reducing_gap=3)
-        values = transforms.pil_to_tensor(square) / 255
-        return transforms.normalize(values, self._colours["mean"], self._colours["std"])
-
-    def features(self, pixels: Sequence[Tensor]) -> Features:
-        local = self._model.forward_features(torch.stack(list(pixels)).to(self._device))
-        vectors = self._model.forward_head(local, pre_logits=True)
-        return Features(vectors.cpu(), self.as_tokens(local).cpu())
+    def forward(self, pixels: Tensor) -> Features:
+        images = (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.spread
+        if self.lean and len(images) == 1:
+            return Features(*(part[None] for part in self.lean(images[0])))
+        if self.lean:
+            return Features(*torch.vmap(self.lean)(images))
+        local = self.model.forward_features(images)
+        tokens = self.as_tokens(local)
+        areas = torch.full_like(tokens[..., :1], 1 / tokens.shape[1])
+        return Features(self.model.forward_head(local, pre_logits=True), tokens, areas)
 
     def as_tokens(self, local: Tensor) -> Tensor:
         """Any layer's output as [images, places, channels]."""
         if local.ndim == 3:
-            return local[:, getattr(self._model, "num_prefix_tokens", 0) :]
+            return local[:, getattr(self.model, "num_prefix_tokens", 0) :]
         is_channels_first = local.shape[2] == local.shape[3]
         return local.flatten(2).mT if is_channels_first else local.flatten(1, 2)
 
-    def layer_at(self, depth: float) -> torch.nn.Module:
+    def layer_at(self, depth: float) -> nn.Module:
         """The block or stage that lies this share of the way through the model."""
-        stages = self._model.feature_info
-        return self._model.get_submodule(stages[int(depth * len(stages))]["module"])
+        if self.lean:
+            return self.lean.outputs[int(depth * len(self.lean.outputs))]
+        stages = self.model.feature_info
+        return self.model.get_submodule(stages[int(depth * len(stages))]["module"])
 
 
-def fit_projection(batches: Sequence[Features]) -> np.ndarray:
-    """[channels, 64]: the directions in which tokens vary most within an image."""
-    tokens = torch.cat([batch.tokens for batch in batches])
-    spread = covariance((tokens - tokens.mean(1, keepdim=True)).flatten(0, 1)[None])[0]
-    directions = torch.linalg.eigh(spread).eigenvectors
-    return directions.flip(1)[:, :COVARIANCE_CHANNELS].contiguous().numpy()
+class CovariancePooling(nn.Module):
+    """iSQRT-COV of each image's projected tokens, at unit length."""
+
+    def forward(self, tokens: Tensor, areas: Tensor, projection: Tensor) -> Tensor:
+        roots = square_root(covariance(tokens.float() @ projection, areas.float()))
+        return F.normalize(upper_triangle(roots))
 
 
-def describe(features: Features, projection: np.ndarray) -> tuple[Tensor, Tensor]:
-    """Each image's vector, and iSQRT-COV of its projected tokens."""
-    roots = square_root(covariance(features.tokens @ torch.from_numpy(projection)))
-    return features.vectors, F.normalize(upper_triangle(roots))
+class TorchEmbedder:
+    """On a GPU in half precision, and on the CPU for models that are not compiled."""
+
+    def __init__(self, name: str, weights: Path | None, *, lean: bool) -> None:
+        self._device = best_device()
+        self._backbone = Backbone(name, weights, lean=lean).to(self._device)
+        self._is_gpu = self._device.type != "cpu"
+        self._one_at_a_time = threading.Lock()
+        self.side = self._backbone.side
+        self.batch = GPU_BATCH if self._is_gpu else CPU_BATCH
+
+    def features(self, pixels: Pixels) -> Features:
+        half = torch.autocast(self._device.type, torch.float16, enabled=self._is_gpu)
+        images = torch.from_numpy(pixels)
+        if self._is_gpu:
+            # Every batch has one size, so that the same kernels round each image the same way.
+            images = images[torch.arange(self.batch) % len(pixels)]
+        with self._one_at_a_time, torch.no_grad(), half:
+            features = self._backbone(images.to(self._device))
+        return Features(*(part[: len(pixels)] for part in features))
+
+    def describe(self, features: Features, projection: Floats) -> Descriptors:
+        with self._one_at_a_time:
+            directions = torch.from_numpy(projection).to(self._device)
+            pooled = CovariancePooling()(features.tokens, features.areas, directions)
+            return Descriptors(self.as_numpy(features.vectors), self.as_numpy(pooled))
+
+    def as_numpy(self, values: Tensor) -> Floats:
+        return values.float().cpu().numpy()

@@ -1,7 +1,7 @@
 """Training the adversarial model on cached features."""
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional as F
 
 from fieldmark.engine import paws_loss
@@ -15,7 +15,7 @@ ADAPTER_RATE = 0.1
 PROTOTYPE_RATE = 0.03
 
 
-def head_scores(
+def train_head(
     points: Tensor,
     labels: Tensor,
     *,
@@ -23,8 +23,8 @@ def head_scores(
     view_pairs: Tensor,
     class_shares: Tensor,
     settings: Settings,
-) -> Tensor:
-    """Train, and return [images, classes] on the scale of log probabilities.
+) -> nn.Module:
+    """A model from points to [images, classes], on the scale of log probabilities.
 
     `unlabelled` lists the rows to learn from, `view_pairs` is [pairs, 2, width], and
     `class_shares` estimates how common each class is in the pool.
@@ -61,8 +61,7 @@ def head_scores(
         schedule.step()
     # The expert is asked about rare and hard classes most, so labels misstate what is common.
     prototypes.expect(class_shares)
-    with torch.no_grad():
-        return prototypes(adapter.eval()(points))
+    return nn.Sequential(adapter, prototypes).eval().requires_grad_(False)
 
 
 def _draw(count: int) -> Tensor:

@@ -2,6 +2,7 @@
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
+from scipy.linalg.lapack import strtri
 
 from fieldmark.engine.arrays import Floats, Ints
 
@@ -14,14 +15,16 @@ CHUNK = 4096
 class KernelRegression:
     def __init__(self, supports: Floats, labels: Ints) -> None:
         self._supports = supports
-        targets = np.eye(labels.max() + 1, dtype=np.float32)[labels]
-        self._mean = targets.mean(axis=0)
+        self._targets = np.eye(labels.max() + 1, dtype=np.float32)[labels]
+        self._mean = self._targets.mean(axis=0)
         ridge = RIDGE * np.eye(len(labels), dtype=np.float32)
         self._factor = cho_factor(self._kernel(supports) + ridge)
-        self._weights = cho_solve(self._factor, targets - self._mean)
+        self._weights = cho_solve(self._factor, self._targets - self._mean)
 
     def _kernel(self, points: Floats) -> Floats:
-        return np.exp(STEEPNESS * (points @ self._supports.T - 1))
+        kernel = points @ (STEEPNESS * self._supports.T)
+        kernel -= STEEPNESS
+        return np.exp(kernel, out=kernel)
 
     def scores(self, points: Floats) -> Floats:
         """[points, classes], on the scale of log probabilities."""
@@ -29,7 +32,13 @@ class KernelRegression:
         fitted = np.vstack([self._kernel(chunk) @ self._weights for chunk in chunks]) + self._mean
         return fitted / TEMPERATURE
 
+    def left_out_residuals(self) -> Floats:
+        """[supports, classes]: each support's error had it been left out, in closed form."""
+        inverse_factor, _ = strtri(np.triu(self._factor[0]))
+        return self._weights / np.square(inverse_factor).sum(axis=1, keepdims=True)
+
     def left_out_errors(self) -> Floats:
-        """Each support's squared error had it been left out, in closed form."""
-        inverse = cho_solve(self._factor, np.eye(len(self._supports), dtype=np.float32))
-        return np.square(self._weights / inverse.diagonal()[:, None]).sum(axis=1)
+        return np.square(self.left_out_residuals()).sum(axis=1)
+
+    def left_out_scores(self) -> Floats:
+        return (self._targets - self.left_out_residuals()) / TEMPERATURE

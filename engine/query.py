@@ -16,6 +16,7 @@ DISCOVERY = 5
 def choose(snapshot: Snapshot, count: int, asked: Mask) -> list[int]:
     """Greedily pick the images that bring the most doubtful images close to an answered one."""
     neighbours = snapshot.neighbours
+    beyond, asked = ~asked[len(neighbours) :], asked[: len(neighbours)]
     kernel = np.exp((snapshot.similarities.astype(np.float32) - 1) / BANDWIDTH)
     coverage = np.zeros(len(kernel), dtype=np.float32)
     np.maximum.at(coverage, neighbours[asked].ravel(), kernel[asked].ravel())
@@ -37,11 +38,13 @@ def choose(snapshot: Snapshot, count: int, asked: Mask) -> list[int]:
         else:
             chosen.append(row)
             coverage[neighbours[row]] = np.maximum(coverage[neighbours[row]], kernel[row])
+    if len(chosen) < count:
+        chosen += (len(asked) + np.flatnonzero(beyond)[: count - len(chosen)]).tolist()
     return chosen
 
 
 def _doubt(snapshot: Snapshot) -> Floats:
-    probabilities = snapshot.probabilities.astype(np.float32)
+    probabilities = snapshot.probabilities[: len(snapshot.neighbours)]
     if probabilities.shape[1] < 2:
         return np.ones(len(probabilities), dtype=np.float32)
     # While most answers name a class for the first time (Good and Turing's estimate of the unseen),

@@ -8,7 +8,8 @@ from PIL import Image
 from torch import Tensor
 
 from fieldmark.engine.arrays import Floats
-from fieldmark.engine.backbone import Backbone, describe
+from fieldmark.engine.backbone import Backbone, CovariancePooling
+from fieldmark.engine.embedder import as_pixels
 
 # Earlier layers give noise, and in the last ones every place knows of the whole image.
 DEPTH = 0.8
@@ -25,10 +26,12 @@ def saliency(
         return activations[-1]
 
     with backbone.layer_at(DEPTH).register_forward_hook(follow_from_here):
-        descriptors = torch.cat(
-            describe(backbone.features([backbone.pixels(image)]), projection), 1
-        )
-    score = descriptors[0] @ torch.from_numpy(evidence).float()
+        pixels = torch.tensor(as_pixels(image, backbone.side), device=backbone.mean.device)
+        vectors, local, areas = (part.cpu() for part in backbone(pixels[None]))
+    descriptors = torch.cat(
+        [vectors, CovariancePooling()(local, areas, torch.tensor(projection))], 1
+    )
+    score = descriptors[0] @ torch.tensor(evidence).float()
     (gradient,) = torch.autograd.grad(score, activations[-1])
     tokens, slopes = (
         backbone.as_tokens(values.detach())[0] for values in (activations[-1], gradient)

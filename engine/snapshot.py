@@ -9,20 +9,24 @@ REACH = 128
 
 
 class Snapshot(NamedTuple):
+    """The first rows are the core: the images that were learnt from. In a small pool, all are."""
+
     points: Floats
     """[images, width], unit length: where similarity is measured."""
-    neighbours: Ints
-    """[images, REACH]: each image's nearest images, itself included."""
-    similarities: Floats
-    """[images, REACH]: the cosine to each of them."""
     guesses: Ints
-    """[images, GUESSES]: the likeliest classes, best first."""
+    """[images, GUESSES]: the likeliest classes, best first, with an image's own label left out."""
     probabilities: Floats
     """[images, GUESSES]"""
-    trained_on: Ints
-    """[images]: the labels that the model saw."""
     familiarity: Floats
-    """[images]: the cosine to the nearest of those labelled images."""
+    """[images]: the cosine to the nearest labelled image."""
+    anchors: Ints
+    """[images]: the nearest image of the core."""
+    trained_on: Ints
+    """[images]: the labels at the time."""
+    neighbours: Ints
+    """[core, REACH]: each one's nearest images of the core, itself included."""
+    similarities: Floats
+    """[core, REACH]: the cosine to each of them."""
     centre: Floats
     whitening: Floats
     """With `centre`, the linear map from an image's descriptors towards its point."""

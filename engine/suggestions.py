@@ -5,11 +5,14 @@ from collections.abc import Mapping
 import numpy as np
 
 from fieldmark.engine import paws
-from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, top_k
+from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, balanced_sample, top_k
 from fieldmark.engine.snapshot import Snapshot
 
 CHUNK = 4096
 FAMILIAR = 0.5
+MOST_SUPPORTS = 8000
+MOST_RESCORED = 8192
+NEARBY = 4
 
 
 class Suggester:
@@ -19,12 +22,36 @@ class Suggester:
         """`labels` numbers classes as the snapshot does; newer classes follow on."""
         self._snapshot = snapshot
         self._ruled_out = ruled_out
-        self._rows = np.flatnonzero(labels != UNLABELLED)
+        changed = np.flatnonzero(labels != snapshot.trained_on)
+        self._fresh = changed[labels[changed] != UNLABELLED][:MOST_SUPPORTS]
+        self._is_behind = bool(len(changed))
+        self._rows = np.union1d(balanced_sample(labels, MOST_SUPPORTS), self._fresh)
         self._labels = labels[self._rows]
         self._points = snapshot.points[self._rows].astype(np.float32)
         self._is_fresh = self._labels != snapshot.trained_on[self._rows]
         self._classes = int(max(labels.max(), snapshot.trained_on.max())) + 1
         self._exists = np.bincount(self._labels, minlength=self._classes) > 0
+
+    def best(self) -> tuple[Ints, Floats]:
+        """Each image's likeliest class, or UNLABELLED, and its probability."""
+        snapshot, count = self._snapshot, len(self._snapshot.points)
+        labels, probabilities = np.full(count, UNLABELLED), np.zeros(count, dtype=np.float32)
+        if not len(self._rows):
+            return labels, probabilities
+        if snapshot.guesses.shape[1]:
+            labels[:], probabilities[:] = snapshot.guesses[:, 0], snapshot.probabilities[:, 0]
+            labels[~self._exists[labels]] = UNLABELLED
+        labels[list(self._ruled_out)] = UNLABELLED
+        # In a large pool, a new label moves only the guesses around it until the next model.
+        near = np.full(len(snapshot.neighbours), self._is_behind and count <= MOST_RESCORED)
+        near[snapshot.neighbours[snapshot.anchors[self._fresh], :NEARBY]] = True
+        rows = np.flatnonzero(labels == UNLABELLED)
+        rows = np.union1d(
+            rows[:MOST_RESCORED], np.flatnonzero(near[snapshot.anchors])[:MOST_RESCORED]
+        )
+        if len(rows):
+            labels[rows], probabilities[rows] = (part[:, 0] for part in self.ranked(rows, 1))
+        return labels, probabilities
 
     def ranked(self, rows: Ints, count: int) -> tuple[Ints, Floats]:
         """The likeliest classes and their probabilities, [rows, at most count].
@@ -54,8 +81,10 @@ class Suggester:
 
     def _soft_labels(self, rows: Ints) -> Floats:
         snapshot = self._snapshot
-        supports, weights = paws.attention(snapshot.points[rows], self._points, self._labels)
         model = paws.vote(snapshot.guesses[rows], snapshot.probabilities[rows], self._classes)
+        if not self._is_behind:
+            return model
+        supports, weights = paws.attention(snapshot.points[rows], self._points, self._labels)
         # Labels that the model has not seen vote for themselves, and it speaks for the others.
         fresh = weights * self._is_fresh[supports]
         withdrawn = model[:, ~self._exists].sum(axis=1, keepdims=True)

@@ -1,11 +1,16 @@
 """One retraining: from the pool and its labels to a snapshot."""
 
+from collections.abc import Callable, Iterable
+from itertools import chain
+from typing import Any
+
 import numpy as np
 import torch
-from scipy.special import softmax
+from numpy.typing import NDArray
 
-from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, Mask, balanced_sample, top_k
-from fieldmark.engine.head import head_scores
+from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, Mask, balanced_sample
+from fieldmark.engine.descriptors import Descriptors
+from fieldmark.engine.head import train_head
 from fieldmark.engine.kernel import KernelRegression
 from fieldmark.engine.neighbours import nearest
 from fieldmark.engine.pool import Pool
@@ -18,36 +23,71 @@ SHARPER = 1.5
 SPREAD = 0.4
 SPREAD_ROUNDS = 6
 
+Scorer = Callable[[Floats], Floats]
 
-def retrain(pool: Pool, labels: Ints) -> Snapshot:
-    """`labels` has a class from 0 up, or UNLABELLED, for each image. No class is empty."""
-    space = pool.space(labels)
-    probabilities: Floats = np.zeros((len(labels), 0), dtype=np.float32)
-    familiarity: Floats = np.zeros(len(labels), dtype=np.float32)
-    if labels.max() != UNLABELLED:
+
+def retrain(pool: Pool, labels: Ints, others: Iterable[Descriptors] = ()) -> Snapshot:
+    """Learn from the pool, then apply the result to `others`, a chunk at a time.
+
+    `labels` has a class from 0 up, or UNLABELLED, for the pool and then the others. Each class has
+    a label in the pool.
+    """
+    own = labels[: len(pool.descriptors.vectors)]
+    space = pool.space(own)
+    score: Scorer = _no_classes
+    probabilities, familiarity = score(space.points), np.zeros(len(own), dtype=np.float32)
+    if own.max() != UNLABELLED:
         # Before tightening, which draws an unnamed class into the one that it is guessed to be.
-        familiarity = nearest(space.points, space.points[labels != UNLABELLED], 1)[1][:, 0]
-        used = pool.used(labels)
-        space = _tighten(space, labels, np.flatnonzero(used))
-        probabilities = _spread(softmax(_scores(pool, space, labels, used), axis=1), labels, space)
-    guesses = top_k(probabilities, GUESSES)
-    return Snapshot(
-        space.points, *space.neighbours, *guesses, labels, familiarity, *space.whitening
-    )
+        familiarity = nearest(space.points, space.points[own != UNLABELLED], 1)[1][:, 0]
+        used = pool.used(own)
+        space = _tighten(space, own, np.flatnonzero(used))
+        score, scores = _classifier(pool, space, own, used)
+        probabilities = _spread(_softmax(scores), own, space)
+    core = (space.points, *_ranked(probabilities), familiarity, np.arange(len(own)))
+    columns = [
+        np.empty((len(labels), *part.shape[1:]), dtype)
+        for part, dtype in zip(core, ("f2", "i2", "f4", "f2", "i4"), strict=True)
+    ]
+    heard = _clamped(probabilities, own)
+
+    def outside(descriptors: Descriptors) -> tuple[NDArray[Any], ...]:
+        points, links, anchors, closeness = space.place(descriptors)
+        mixed = (1 - SPREAD) * _softmax(score(points)) + SPREAD * (links @ heard)
+        return points, *_ranked(mixed), closeness * (links @ familiarity), anchors
+
+    start = 0
+    for chunk in chain([core], map(outside, others)):
+        for column, part in zip(columns, chunk, strict=True):
+            column[start : start + len(part)] = part
+        start += len(chunk[0])
+    return Snapshot._make([*columns, labels, *space.neighbours, *space.whitening])
+
+
+def _no_classes(points: Floats) -> Floats:
+    return np.zeros((len(points), 0), dtype=np.float32)
+
+
+def _softmax(scores: Floats) -> Floats:
+    return torch.from_numpy(scores).softmax(1).numpy()
+
+
+def _ranked(probabilities: Floats) -> tuple[Ints, Floats]:
+    best = torch.from_numpy(probabilities).topk(min(GUESSES, probabilities.shape[1]))
+    return best.indices.numpy(), best.values.numpy()
 
 
 def _tighten(start: Space, labels: Ints, rows: Ints) -> Space:
     """Guess every class, learn what varies within the guessed classes, find neighbours anew."""
     space = start
     for _ in range(TIGHTENING_ROUNDS):
-        guesses = softmax(SHARPER * _kernel_scores(space, labels), axis=1)
+        guesses = _softmax(SHARPER * _kernel(space, labels)[0].scores(space.points))
         space = start.tightened(rows, _clamped(guesses, labels)[rows])
     return space
 
 
-def _kernel_scores(space: Space, labels: Ints) -> Floats:
+def _kernel(space: Space, labels: Ints) -> tuple[KernelRegression, Ints]:
     supports = balanced_sample(labels, MOST_SUPPORTS)
-    return KernelRegression(space.points[supports], labels[supports]).scores(space.points)
+    return KernelRegression(space.points[supports], labels[supports]), supports
 
 
 def _clamped(probabilities: Floats, labels: Ints) -> Floats:
@@ -56,18 +96,19 @@ def _clamped(probabilities: Floats, labels: Ints) -> Floats:
     return np.where(labels[:, None] == UNLABELLED, probabilities, is_label)
 
 
-def _scores(pool: Pool, space: Space, labels: Ints, used: Mask) -> Floats:
-    """A blend of the adversarial model and kernel regression."""
+def _classifier(pool: Pool, space: Space, labels: Ints, used: Mask) -> tuple[Scorer, Floats]:
+    """A blend of the adversarial model and kernel regression, and its scores for the pool."""
     settings, points = pool.settings, space.points
-    by_kernel = _kernel_scores(space, labels)
-    class_sizes = np.maximum(softmax(SHARPER * by_kernel[used], axis=1).sum(axis=0), 1)
+    kernel, supports = _kernel(space, labels)
+    by_kernel = kernel.scores(points)
+    class_sizes = np.maximum(_softmax(SHARPER * by_kernel[used]).sum(axis=0), 1)
     view_pairs = np.zeros((0, 2, points.shape[1]), dtype=np.float32)
     if pool.views:
         view_pairs = np.stack([points[pool.views.rows], space.view_points(pool.views)], axis=1)
         view_pairs = view_pairs[(used & (labels == UNLABELLED))[pool.views.rows]]
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(settings.seed)
-        by_head = head_scores(
+        head = train_head(
             torch.from_numpy(points),
             torch.from_numpy(labels).long(),
             unlabelled=torch.from_numpy(np.flatnonzero(used & (labels == UNLABELLED))),
@@ -75,7 +116,15 @@ def _scores(pool: Pool, space: Space, labels: Ints, used: Mask) -> Floats:
             class_shares=torch.from_numpy(class_sizes / class_sizes.sum()),
             settings=settings,
         )
-    return settings.head_share * by_head.numpy() + (1 - settings.head_share) * by_kernel
+
+    def blend(points: Floats, by_kernel: Floats) -> Floats:
+        by_head = head(torch.from_numpy(points)).numpy()
+        return settings.head_share * by_head + (1 - settings.head_share) * by_kernel
+
+    # Labelled images are scored as if their label were unknown, which is how wrong ones show.
+    scores = np.where(labels[:, None] == UNLABELLED, blend(points, by_kernel), by_kernel)
+    scores[supports] = kernel.left_out_scores()
+    return lambda points: blend(points, kernel.scores(points)), scores
 
 
 def _spread(probabilities: Floats, labels: Ints, space: Space) -> Floats:

@@ -8,12 +8,9 @@ import torch
 from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import LocalEntryNotFoundError
 
+from fieldmark.engine.embedder import INPUT_SIZE, BackboneError
+
 WEIGHTS_FILE = "model.safetensors"
-INPUT_SIZE = 224
-
-
-class BackboneError(Exception):
-    """The backbone cannot be loaded. The message says what to do."""
 
 
 def load_pretrained(name: str, weights: Path | None) -> tuple[torch.nn.Module, int]:

@@ -1,59 +1,34 @@
 """cache.db: everything that can be rebuilt from the images and the labels."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import sqlite_utils
-
-from fieldmark.store.database import DamagedDatabaseError, Database
+from fieldmark.store.cache_file import SKIPPED, CacheFile
+from fieldmark.store.database import Connection
 from fieldmark.store.records import ImageFile
 
-VERSION = 1
-migrations = sqlite_utils.Migrations("cache")
 FILE_COLUMNS = ", ".join(ImageFile._fields)
-IS_EMBEDDED = "EXISTS (SELECT 1 FROM embeddings WHERE recipe = ? AND hash = files.hash)"
-
-
-@migrations()
-def create_cache(db: sqlite_utils.Database) -> None:
-    db.table("files").create(
-        {
-            "path": str,
-            "location": bytes,
-            "size": int,
-            "modified_ns": int,
-            "hash": str,
-            "taken": str,
-            "problem": str,
-        },
-        pk="path",
-    ).create_index(["hash"])
-    # A recipe names the backbone and preprocessing. Its projection is fitted once and frozen.
-    db.table("projections").create({"recipe": str, "data": bytes}, pk="recipe")
-    db.table("embeddings").create(
-        {"recipe": str, "hash": str, "vector": bytes, "covariance": bytes}, pk=("recipe", "hash")
+LISTED = "IN (SELECT value FROM json_each(?))"
+UPSERT_FILE = f"""
+    INSERT INTO files ({FILE_COLUMNS}, problem) VALUES (?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (path) DO UPDATE SET (size, modified_ns, hash, taken, problem, recipe) = (
+        excluded.size, excluded.modified_ns, excluded.hash, excluded.taken, excluded.problem,
+        iif(hash = excluded.hash, recipe, NULL)
     )
-    db.table("models").create(
-        {
-            "id": int,
-            "version": int,
-            "recipe": str,
-            "revision": int,
-            "pool": int,
-            "labels": int,
-            "data": bytes,
-        },
-        pk="id",
-    )
-    db.table("maps").create({"recipe": str, "pool": int, "data": bytes}, pk="recipe")
-    db.table("thumbnails").create({"hash": str, "data": bytes}, pk="hash")
-    db.table("notes").create({"name": str, "value": str}, pk="name")
+"""
+LINK_EMBEDDING = """
+    UPDATE files SET recipe = found.recipe, embedding = found.id
+    FROM embeddings found WHERE found.recipe = ? AND found.hash = files.hash AND files.path = ?
+"""
 
 
 class ModelInfo(NamedTuple):
-    id: int
+    id: str
+    """The name of its folder."""
     version: int
     """Counts the models that were trained on labels; 0 before the first."""
     recipe: str
@@ -64,14 +39,17 @@ class ModelInfo(NamedTuple):
     labels: int
 
 
+class EmbeddedFiles(NamedTuple):
+    """Parallel lists, in the order of content hashes, which is as good as random."""
+
+    paths: Sequence[str] = ()
+    file_ids: Sequence[int] = ()
+    embedding_ids: Sequence[int] = ()
+
+
 class Cache:
     def __init__(self, path: Path) -> None:
-        try:
-            self._db = Database(path, migrations, version=VERSION, synchronous="NORMAL")
-        except DamagedDatabaseError:
-            for part in path.parent.glob(f"{path.name}*"):
-                part.unlink()
-            self._db = Database(path, migrations, version=VERSION, synchronous="NORMAL")
+        self._db = CacheFile(path)
 
     def close(self) -> None:
         self._db.close()
@@ -82,36 +60,64 @@ class Cache:
 
     def files(self) -> list[ImageFile]:
         """Every file found by the last scan, readable or not."""
-        return self._files_where("1 ORDER BY path")
+        return sorted(self._files_where("1"))
+
+    def files_at(self, paths: Iterable[str]) -> dict[str, ImageFile]:
+        found = self._files_where(f"path {LISTED}", json.dumps(list(paths)))
+        return {file.path: file for file in found}
+
+    def file(self, path: str) -> ImageFile | None:
+        return self.files_at([path]).get(path)
+
+    def file_with_hash(self, content_hash: str) -> ImageFile | None:
+        return next(iter(self._files_where("hash = ? LIMIT 1", content_hash)), None)
+
+    def file_stamps(self) -> set[tuple[str, int, int]]:
+        """Each file's path, size and time of change."""
+        return set(self._db.rows("SELECT path, size, modified_ns FROM files"))
 
     def readable_paths(self) -> list[str]:
         rows = self._db.rows("SELECT path FROM files WHERE problem IS NULL ORDER BY path")
         return [path for (path,) in rows]
 
-    def file(self, path: str) -> ImageFile | None:
-        return next(iter(self._files_where("path = ?", path)), None)
-
-    def file_with_hash(self, content_hash: str) -> ImageFile | None:
-        return next(iter(self._files_where("hash = ? LIMIT 1", content_hash)), None)
+    def random_paths(self, count: int) -> list[str]:
+        sql = "SELECT path FROM files WHERE problem IS NULL ORDER BY random() LIMIT ?"
+        return [path for (path,) in self._db.rows(sql, [count])]
 
     def unembedded(self, recipe: str) -> list[ImageFile]:
-        return self._files_where(f"problem IS NULL AND NOT {IS_EMBEDDED} ORDER BY path", recipe)
+        return self._files_where("problem IS NULL AND recipe IS NOT ?", recipe)
 
-    def embedded(self, recipe: str) -> list[ImageFile]:
-        return self._files_where(f"problem IS NULL AND {IS_EMBEDDED} ORDER BY path", recipe)
+    def embedded(self, recipe: str) -> EmbeddedFiles:
+        sql = "SELECT path, id, embedding FROM files WHERE problem IS NULL AND recipe = ?"
+        return EmbeddedFiles(
+            *zip(*self._db.rows(f"{sql} ORDER BY +hash, path", [recipe]), strict=True)
+        )
 
-    def taken_between(self, first_day: str, last_day: str) -> set[str]:
-        """Paths captured on these days or between them. An empty day is no limit."""
-        sql = "SELECT path FROM files WHERE substr(taken, 1, 10) BETWEEN ? AND ?"
-        return {path for (path,) in self._db.rows(sql, [first_day, last_day or "9999"])}
+    def first_embedded(self, recipe: str, count: int) -> list[ImageFile]:
+        """Those with the lowest hashes, which are a fair and lasting sample."""
+        condition = "problem IS NULL AND recipe = ? GROUP BY hash ORDER BY hash LIMIT ?"
+        return self._files_where(condition, recipe, count)
+
+    def identical_files(self) -> list[list[str]]:
+        rows = self._db.rows(
+            """SELECT json_group_array(path) FROM files WHERE problem IS NULL AND hash IN
+            (SELECT hash FROM files GROUP BY hash HAVING count(*) > 1) GROUP BY hash"""
+        )
+        return [sorted(json.loads(paths)) for (paths,) in rows]
+
+    def taken_between(self, first_day: str, last_day: str) -> list[int]:
+        """The ids of files captured on these days or between them. An empty day is no limit."""
+        sql = "SELECT id FROM files WHERE substr(taken, 1, 10) BETWEEN ? AND ?"
+        return [number for (number,) in self._db.rows(sql, [first_day, last_day or "9999"])]
 
     def count_images(self) -> int:
-        return self._db.value("SELECT count(*) FROM files WHERE problem IS NULL")
+        return self._db.value("SELECT sum(files) FROM tally WHERE state != ?", [SKIPPED]) or 0
 
     def count_embedded(self, recipe: str) -> int:
-        return self._db.value(
-            f"SELECT count(*) FROM files WHERE problem IS NULL AND {IS_EMBEDDED}", [recipe]
-        )
+        return self._db.value("SELECT files FROM tally WHERE state = ?", [recipe]) or 0
+
+    def count_skipped(self) -> int:
+        return self.count_embedded(SKIPPED)
 
     def problems(self) -> dict[str, str]:
         """Why each skipped file was skipped, by path."""
@@ -120,8 +126,12 @@ class Cache:
         )
 
     def pool_revision(self) -> int:
-        """A number that grows whenever images come, go or are embedded."""
+        """A number that changes whenever images come, go or are embedded."""
         return self.note("pool") or 0
+
+    def note_pool_change(self) -> None:
+        with self._db.transaction() as db:
+            _change_pool_revision(db)
 
     def update_files(
         self,
@@ -129,46 +139,47 @@ class Cache:
         *,
         problems: Mapping[str, str] = {},
         gone: Iterable[str] = (),
+        recipe: str | None = None,
     ) -> None:
+        """With a `recipe`, each file is joined to the embedding of its content."""
         with self._db.transaction() as db:
-            db.conn.executemany(
-                "INSERT OR REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?, ?)",
-                [(*file, problems.get(file.path)) for file in files],
+            db.executemany(UPSERT_FILE, ((*file, problems.get(file.path)) for file in files))
+            db.executemany("DELETE FROM files WHERE path = ?", [(path,) for path in gone])
+            if recipe:
+                db.executemany(LINK_EMBEDDING, [(recipe, file.path) for file in files])
+            _change_pool_revision(db)
+
+    def embedding_id(self, recipe: str, content_hash: str) -> int | None:
+        sql = "SELECT id FROM embeddings WHERE recipe = ? AND hash = ?"
+        return self._db.value(sql, [recipe, content_hash])
+
+    def embedded_hashes(self, recipe: str) -> frozenset[str]:
+        rows = self._db.rows("SELECT hash FROM embeddings WHERE recipe = ?", [recipe])
+        return frozenset(content for (content,) in rows)
+
+    def embedding_ids(self, recipe: str) -> dict[str, int]:
+        """By the path of each file whose content is embedded under this recipe."""
+        sql = "SELECT path, e.id FROM embeddings e JOIN files USING (hash) WHERE e.recipe = ?"
+        return dict(self._db.rows(sql, [recipe]))
+
+    def add_embeddings(self, recipe: str, by_hash: Mapping[str, bytes]) -> None:
+        with self._db.transaction() as db:
+            db.executemany(
+                "INSERT OR IGNORE INTO embeddings (recipe, hash, data) VALUES (?, ?, ?)",
+                [(recipe, *row) for row in by_hash.items()],
             )
-            db.conn.executemany("DELETE FROM files WHERE path = ?", [(path,) for path in gone])
-            _grow_pool_revision(db)
 
-    def has_embedding(self, recipe: str, content_hash: str) -> bool:
-        sql = "SELECT 1 FROM embeddings WHERE recipe = ? AND hash = ?"
-        return bool(self._db.value(sql, [recipe, content_hash]))
-
-    def add_embeddings(
-        self, recipe: str, rows: Iterable[tuple[str, bytes, bytes]], *, changes_pool: bool = True
-    ) -> None:
-        """Each row is a content hash, a vector and a covariance."""
-        with self._db.transaction() as db:
-            db.conn.executemany(
-                "INSERT OR IGNORE INTO embeddings VALUES (?, ?, ?, ?)",
-                [(recipe, *row) for row in rows],
-            )
-            if changes_pool:
-                _grow_pool_revision(db)
-
-    def note_pool_change(self) -> None:
-        with self._db.transaction() as db:
-            _grow_pool_revision(db)
+    def embeddings(self, ids: Sequence[int], *, first_bytes: int = 10**9) -> bytes:
+        """Their data, end to end in this order."""
+        sql = f"SELECT id, substr(data, 1, ?) FROM embeddings WHERE id {LISTED}"
+        found = dict(self._db.rows(sql, [first_bytes, json.dumps(ids)]))
+        return b"".join([found[number] for number in ids])
 
     def copy_embeddings_to(self, path: Path) -> None:
         """Make a new cache with these files and embeddings, and no model."""
-        self._db.rows("VACUUM INTO ?", [str(path)])
-        with sqlite_utils.Database(path) as copy:
-            copy.execute("DELETE FROM models")
-
-    def embeddings(self, recipe: str, hashes: Iterable[str]) -> Iterator[tuple[bytes, bytes]]:
-        """The vector and covariance for each hash, in order."""
-        sql = "SELECT vector, covariance FROM embeddings WHERE recipe = ? AND hash = ?"
-        for content_hash in hashes:
-            yield self._db.rows(sql, [recipe, content_hash])[0]
+        self._db.rows("VACUUM INTO CAST(? AS TEXT)", [os.fsencode(path)])
+        with closing(Connection(path)) as copy:
+            copy.executescript("DELETE FROM models; DELETE FROM blobs;")
 
     def projection(self, recipe: str) -> bytes | None:
         return self._db.value("SELECT data FROM projections WHERE recipe = ?", [recipe])
@@ -182,28 +193,20 @@ class Cache:
         rows = self._db.rows(f"SELECT {', '.join(ModelInfo._fields)} FROM models")
         return ModelInfo(*rows[0]) if rows else None
 
-    def model(self) -> tuple[ModelInfo, bytes] | None:
-        rows = self._db.rows(f"SELECT {', '.join(ModelInfo._fields)}, data FROM models")
-        return (ModelInfo(*rows[0][:-1]), rows[0][-1]) if rows else None
-
-    def publish_model(
-        self, data: bytes, *, recipe: str, revision: int, pool: int, labels: int
-    ) -> None:
+    def set_model_info(self, info: ModelInfo | None) -> None:
         """Replace the live model in one transaction."""
         with self._db.transaction() as db:
-            live = self.model_info() or ModelInfo(0, 0, recipe, 0, 0, 0)
-            info = ModelInfo(
-                live.id + 1, live.version + bool(labels), recipe, revision, pool, labels
-            )
             db.execute("DELETE FROM models")
-            db.table("models").insert({**info._asdict(), "data": data})
+            if info:
+                db.execute("INSERT INTO models VALUES (?, ?, ?, ?, ?, ?)", info)
 
-    def map(self, recipe: str, pool: int) -> bytes | None:
-        return self._db.value("SELECT data FROM maps WHERE recipe = ? AND pool = ?", [recipe, pool])
+    def blob(self, name: str, stamp: str = "") -> bytes | None:
+        """A large result, if it was made from what `stamp` stands for."""
+        return self._db.value("SELECT data FROM blobs WHERE name = ? AND stamp = ?", [name, stamp])
 
-    def set_map(self, recipe: str, pool: int, data: bytes) -> None:
+    def set_blob(self, name: str, data: bytes, stamp: str = "") -> None:
         with self._db.transaction() as db:
-            db.execute("INSERT OR REPLACE INTO maps VALUES (?, ?, ?)", [recipe, pool, data])
+            db.execute("INSERT OR REPLACE INTO blobs VALUES (?, ?, ?)", [name, stamp, data])
 
     def thumbnail(self, content_hash: str) -> bytes | None:
         return self._db.value("SELECT data FROM thumbnails WHERE hash = ?", [content_hash])
@@ -223,7 +226,6 @@ class Cache:
             db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", [name, json.dumps(value)])
 
 
-def _grow_pool_revision(db: sqlite_utils.Database) -> None:
-    db.execute(
-        "INSERT INTO notes VALUES ('pool', 1) ON CONFLICT (name) DO UPDATE SET value = value + 1"
-    )
+def _change_pool_revision(db: Connection) -> None:
+    # Random, so that a rebuilt cache never repeats a number that some process remembers.
+    db.execute("INSERT OR REPLACE INTO notes VALUES ('pool', abs(random() / 2))")

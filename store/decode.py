@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageFile, ImageOps, UnidentifiedImageError
 
 from fieldmark.store.errors import UnreadableImageError
 
@@ -29,7 +29,9 @@ def decode(path: Path, *, at_least: int | None = None) -> Image.Image:
                 raise Image.DecompressionBombError
             if at_least:
                 image.draft(None, (at_least, at_least))
-            return _to_srgb(ImageOps.exif_transpose(image))
+            picture = _deep_colour(path, image) or image
+            ImageOps.exif_transpose(picture, in_place=True)
+            return _to_srgb(picture)
     except UnreadableImageError:
         raise
     except Image.DecompressionBombError:
@@ -55,6 +57,29 @@ def as_jpeg(path: Path, *, longest_side: int) -> bytes:
     encoded = io.BytesIO()
     image.save(encoded, "JPEG", quality=92, subsampling=0)
     return encoded.getvalue()
+
+
+def _deep_colour(path: Path, image: ImageFile.ImageFile) -> Image.Image | None:
+    """Pillow keeps the top 8 of 16 bits, which leaves a 12-bit camera's picture almost black."""
+    if image.format not in ("PNG", "TIFF") or image.mode not in ("RGB", "RGBA"):
+        return None
+    bits = getattr(image, "tag_v2", {}).get(ExifTags.Base.BitsPerSample, ())
+    if 16 not in bits and ";16" not in str(image.tile[0].args):
+        return None
+    import imagecodecs
+
+    read = imagecodecs.png_decode if image.format == "PNG" else imagecodecs.tiff_decode
+    values = np.asarray(read(path.read_bytes()))
+    if image.getexif().get(ExifTags.Base.PlanarConfiguration) == 2:
+        values = np.moveaxis(values, 0, -1)
+    colours = 1 if values.shape[2] == 2 else 3
+    # One factor for all channels, by the bits in use, so that no colour shifts.
+    unused = max(int(values[..., :colours].max()).bit_length() - 8, 0)
+    shifts = np.array([unused] * colours + [8] * (image.mode == "RGBA"), dtype=np.uint16)
+    picture = Image.fromarray((values[..., : len(shifts)] >> shifts).astype(np.uint8))
+    picture.info["icc_profile"] = image.info.get("icc_profile")
+    picture.getexif()[ExifTags.Base.Orientation] = image.getexif().get(ExifTags.Base.Orientation, 1)
+    return picture
 
 
 def _to_srgb(image: Image.Image) -> Image.Image:

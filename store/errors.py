@@ -13,5 +13,9 @@ class StorageError(FieldmarkError):
     """A project's database cannot be read or written."""
 
 
+class CacheClearedError(StorageError):
+    """The cache was damaged and is now empty."""
+
+
 class UnreadableImageError(FieldmarkError):
     """A file cannot be decoded as an image. The message is the reason."""

@@ -1,55 +1,102 @@
 """Writing a data set so that it appears whole or not at all."""
 
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
+from typing import NamedTuple
 
-from fieldmark.store import tables
-from fieldmark.store.class_folders import write_class_folders
+import numpy as np
+
 from fieldmark.store.errors import InputError
 from fieldmark.store.folder import EXPORT_MANIFEST
-from fieldmark.store.location import Store
-from fieldmark.store.records import Prediction
+from fieldmark.store.formats import (
+    card,
+    class_folders,
+    coco,
+    fiftyone,
+    hugging_face,
+    label_studio,
+    parquet,
+    tables,
+    workbooks,
+)
+from fieldmark.store.formats.data_set import DataSet
+from fieldmark.store.location import DEFAULT_DIRECTORY, LABELS_FILE, Store
 
-FORMATS = ("csv", "folders")
+
+class Format(NamedTuple):
+    title: str
+    suffix: str
+    """Empty for a folder with the images in it."""
+    write: Callable[[Path, DataSet], None]
 
 
-def check_destination(store: Store, out: Path, format: str | None, *, overwrite: bool) -> str:
+FORMATS = {
+    "csv": Format("A table (CSV)", ".csv", tables.write_csv),
+    "xlsx": Format("An Excel workbook", ".xlsx", workbooks.write_workbook),
+    "parquet": Format("A Parquet table", ".parquet", parquet.write_parquet),
+    "folders": Format("A folder for each class", "", class_folders.write_class_folders),
+    "huggingface": Format("Hugging Face imagefolder", "", hugging_face.write_imagefolder),
+    "label-studio": Format("Label Studio JSON", ".json", label_studio.write_tasks),
+    "fiftyone": Format("FiftyOne", "", fiftyone.write_classification),
+    "coco": Format("COCO Camera Traps", ".json", coco.write_camera_traps),
+}
+BY_SUFFIX = {".csv": "csv", ".tsv": "csv", ".xlsx": "xlsx", ".parquet": "parquet", "": "folders"}
+
+
+def check_destination(store: Store, out: Path, name: str | None, *, overwrite: bool) -> Format:
     """Refuse an export that would do harm, and return its format."""
-    format = format or {".csv": "csv", "": "folders"}.get(out.suffix.lower())
-    if format not in FORMATS:
-        raise InputError(
-            f"Cannot tell how to write {out.name}. Choose a --format: {' or '.join(FORMATS)}."
-        )
-    if not out.exists() or (format == "folders" and out.is_dir() and not any(out.iterdir())):
+    if (format := FORMATS.get(name or BY_SUFFIX.get(out.suffix.lower(), ""))) is None:
+        cause = f"There is no format {name!r}" if name else f"Cannot tell how to write {out.name}"
+        raise InputError(f"{cause}. Choose a --format: {', '.join(FORMATS)}.")
+    its_card = _beside(out, card.CARD_FILE)
+    if (
+        format.suffix
+        and its_card.exists()
+        and not its_card.read_bytes().startswith(card.TITLE.encode())
+    ):
+        raise InputError(f"{its_card} is in the way. Choose another name.")
+    if not out.exists() or (not format.suffix and out.is_dir() and not any(out.iterdir())):
         return format
     if not overwrite:
         raise InputError(f"{out} already exists. Choose another name, or pass --overwrite.")
     holds_project = any(p.is_relative_to(out) for p in (store.directory, store.folder.root))
-    if format == "folders":
-        is_export = (out / EXPORT_MANIFEST).exists() and not (out / ".fieldmark").exists()
+    if format.suffix:
+        is_export = out.is_file() and (out.suffix.lower() == format.suffix or its_card.exists())
     else:
-        is_export = out.is_file() and out.suffix.lower() == ".csv"
+        is_project = any((out / part).exists() for part in (DEFAULT_DIRECTORY, LABELS_FILE))
+        is_export = (out / EXPORT_MANIFEST).exists() and not is_project
     if holds_project or not is_export:
         raise InputError(f"{out} is not an earlier export of this kind, so it is not replaced.")
     return format
 
 
-def write_export(store: Store, out: Path, format: str, rows: Sequence[Prediction]) -> int:
-    """Return how many images were written. Class folders lack those whose file is missing."""
+def write_export(out: Path, format: Format, data: DataSet, card_text: str) -> None:
     out.parent.mkdir(parents=True, exist_ok=True)
     # Beside the destination, so that the last step is a rename; hidden, so that no scan sees it.
     with tempfile.TemporaryDirectory(prefix=".fieldmark-export-", dir=out.parent) as scratch:
-        draft = Path(scratch, "new")
-        if format == "csv":
-            tables.write_table(draft, tables.COLUMNS, map(tables.as_row, rows))
-            written = len(rows)
-        else:
-            places = {file.path: store.folder.locate(file) for file in store.cache.files()}
-            images = [(r, places[r.path]) for r in rows if r.path in places]
-            write_class_folders(draft, images)
-            written = len(images)
-            if out.exists():
-                out.rename(Path(scratch, "old"))
+        draft = Path(scratch, "new", out.name)
+        (draft.parent if format.suffix else draft).mkdir(parents=True)
+        format.write(draft, data)
+        card_file, embeddings_file = (
+            _beside(draft, name) if format.suffix else draft / name
+            for name in (card.CARD_FILE, card.EMBEDDINGS_FILE)
+        )
+        card_file.write_text(card_text, encoding="utf-8")
+        if data.embeddings is not None and format is not FORMATS["parquet"]:
+            np.save(embeddings_file, data.embeddings)
+        if format.suffix:
+            # The table goes first and comes last, so it never lies beside another's embeddings.
+            old_embeddings = _beside(out, card.EMBEDDINGS_FILE)
+            if embeddings_file.exists() or (out.exists() and old_embeddings.exists()):
+                out.unlink(missing_ok=True)
+                old_embeddings.unlink(missing_ok=True)
+            for companion in set(draft.parent.iterdir()) - {draft}:
+                companion.replace(out.parent / companion.name)
+        elif out.exists():
+            out.rename(Path(scratch, "old"))
         draft.replace(out)
-    return written
+
+
+def _beside(out: Path, name: str) -> Path:
+    return out.with_name(f"{out.name}.{name}")

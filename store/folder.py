@@ -2,9 +2,9 @@
 
 import hashlib
 import os
+from collections.abc import Sequence
 from pathlib import Path
 
-from fieldmark.store.decode import capture_time
 from fieldmark.store.errors import InputError
 from fieldmark.store.records import ImageFile
 
@@ -12,14 +12,16 @@ IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff"),
     *(".webp", ".avif", ".heic", ".heif", ".hif", ".bmp", ".gif"),
 )
-# Written at the top of each class-folder export, so that its copies are not taken for new images.
+# Written at the top of each export with images, so that its copies are not taken for new images.
 EXPORT_MANIFEST = "fieldmark-export.csv"
+SPLITS = {"train", "val", "valid", "validation", "test"}
 SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
 
 
 class ImageFolder:
     def __init__(self, root: Path) -> None:
         self.root = root
+        self.name = os.fsencode(root.name).decode("utf-8", "backslashreplace")
 
     def walk(self) -> tuple[list[ImageFile], dict[str, str]]:
         """Every image file by path, and the reason for each entry that could not be looked at."""
@@ -67,14 +69,25 @@ class ImageFolder:
 
     def hashed(self, file: ImageFile) -> ImageFile:
         """The same file, with its content hash filled in."""
-        if file.hash:
-            return file
-        with self.locate(file).open("rb") as content:
-            return file._replace(hash=hashlib.file_digest(content, "sha256").hexdigest()[:32])
+        return file if file.hash else file._replace(hash=content_hash(self.locate(file)))
 
     def identified(self, file: ImageFile) -> ImageFile:
         """The same file, with its content hash and capture time."""
+        from fieldmark.store.decode import capture_time  # Quick commands never decode.
+
         return self.hashed(file)._replace(taken=capture_time(self.locate(file)))
+
+
+def content_hash(path: Path) -> str:
+    with path.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()[:32]
+
+
+def folder_labels(files: Sequence[ImageFile]) -> dict[str, str]:
+    """Each file's class by path: its top folder, or the one below train, val or test."""
+    paths = [file.path for file in files if "/" in file.path]
+    is_split = all(p.count("/") > 1 and p.partition("/")[0].lower() in SPLITS for p in paths)
+    return {path: path.split("/", 2)[is_split] for path in paths}
 
 
 def _image_file(relative: str, size: int, modified_ns: int) -> ImageFile:

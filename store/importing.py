@@ -1,16 +1,15 @@
 """Working out what an import would change, before anything is stored."""
 
+import json
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from fieldmark.store.class_folders import read_class_folders
 from fieldmark.store.errors import InputError
 from fieldmark.store.location import Store
-from fieldmark.store.matching import PathMatcher
+from fieldmark.store.reading import read_source
 from fieldmark.store.records import TRUSTED, Change, IncomingLabel, class_name, loosely
-from fieldmark.store.tables import read_labels
 
 EXAMPLES_SHOWN = 5
 
@@ -23,15 +22,24 @@ class ImportPlan:
     conflicts: list[str] = field(default_factory=list)
     guesses: list[str] = field(default_factory=list)
     unknown: list[str] = field(default_factory=list)
+    blank: list[str] = field(default_factory=list)
+    several: list[str] = field(default_factory=list)
+    columns: list[Change] = field(default_factory=list)
+    column_names: list[str] = field(default_factory=list)
+    new_classes: list[str] = field(default_factory=list)
 
     def remarks(self) -> list[str]:
         """One line for each kind of row that was not simply added."""
         kinds = {
+            "New classes": self.new_classes,
+            "Columns kept with the images": self.column_names,
             "Already labelled the same": self.unchanged,
             "Replacing an earlier imported or accepted label": self.replaced,
             "Left out, because the project says something else, which is kept": self.conflicts,
             "Left out, because they are a model's guesses": self.guesses,
             "Left out, because they are not in this project": self.unknown,
+            "Left unlabelled, because they have no label there": self.blank,
+            "Left unlabelled, because they have several classes there": self.several,
         }
         return [
             f"{kind}: {len(paths):,} ({', '.join(paths[:EXAMPLES_SHOWN])}"
@@ -42,23 +50,32 @@ class ImportPlan:
 
 
 def plan_import(store: Store, source: Path) -> ImportPlan:
-    files = {file.path: file for file in store.cache.files()}
-    if source.is_dir():
-        readable = [files[path] for path in store.cache.readable_paths()]
-        rows, unknown = read_class_folders(source.resolve(), store.folder, readable)
-    elif source.exists():
-        rows, unknown = _matched(read_labels(source), PathMatcher(files, store.folder.root.name))
-    else:
-        raise InputError(f"No file or folder {source}.")
-    if not rows:
+    problems = store.cache.problems()
+    files = {file.path: file for file in store.cache.files() if file.path not in problems}
+    rows, unknown = read_source(source.resolve(), store.folder, list(files.values()))
+    if unknown and not rows:
         raise InputError(
             f"No image in {source.name} is in this project; the first is {unknown[0]!r}."
-            if unknown
-            else f"{source.name} holds no labels."
         )
+    if not any(row.label or row.columns for row in rows):
+        raise InputError(f"{source.name} holds no labels.")
     state = store.labels.state()
-    plan = ImportPlan(unknown=unknown, guesses=[r.path for r in rows if r.source == "predicted"])
-    for row in _one_for_each_image(_respelled(rows, state.classes)):
+    plan = ImportPlan(unknown=unknown)
+    columns: dict[str, dict[str, str]] = defaultdict(dict)
+    for row in rows:
+        for name, text in row.columns.items():
+            if columns[row.path].setdefault(name, text) != text:
+                raise InputError(f"{row.origin} gives {row.path!r} a second {name!r}. Keep one.")
+        if not row.label:
+            (plan.several if row.has_several else plan.blank).append(row.path)
+        elif row.source == "predicted":
+            plan.guesses.append(row.path)
+    for path, cells in columns.items():
+        if not cells.items() <= state.columns.get(path, {}).items():
+            files[path] = store.folder.hashed(files[path])
+            plan.columns.append(Change("noted", files[path], text=json.dumps(cells)))
+    plan.column_names = list(dict.fromkeys(name for cells in columns.values() for name in cells))
+    for row in _one_for_each_image(_respelled([r for r in rows if r.label], state.classes)):
         assert row.source != "predicted"
         now = state.decisions.get(row.path)
         if now and now.status == "unusable":
@@ -73,15 +90,8 @@ def plan_import(store: Store, source: Path) -> ImportPlan:
                 continue
             plan.replaced.append(row.path)
         plan.changes.append(Change(row.source, store.folder.hashed(files[row.path]), row.label))
+    plan.new_classes = sorted({str(c.label) for c in plan.changes} - state.classes.keys())
     return plan
-
-
-def _matched(
-    rows: list[IncomingLabel], matcher: PathMatcher
-) -> tuple[list[IncomingLabel], list[str]]:
-    matches = [(row, matcher.match(row)) for row in rows]
-    known = [row._replace(path=path) for row, path in matches if path]
-    return known, [row.path for row, path in matches if not path]
 
 
 def _respelled(rows: list[IncomingLabel], classes: Iterable[str]) -> list[IncomingLabel]:

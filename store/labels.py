@@ -7,16 +7,15 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Literal
 
-import sqlite_utils
-
-from fieldmark.store import schema
 from fieldmark.store.accounts import Accounts
-from fieldmark.store.database import Database
+from fieldmark.store.backups import GuardedDatabase
+from fieldmark.store.database import Connection
 from fieldmark.store.records import Change, Event
 from fieldmark.store.state import LabelState
 
 EVENTS = """
-    SELECT events.kind, images.path, classes.name, events.text, actions.annotator, actions.at
+    SELECT events.kind, images.path, classes.name, events.text, actions.annotator, actions.at,
+        actions.id, events.hash
     FROM actions
     JOIN events ON events.action_id = actions.id
     LEFT JOIN images ON images.id = events.image_id
@@ -27,6 +26,7 @@ STANDING_EVENTS = f"""{EVENTS}
         (SELECT kind FROM actions later WHERE target = actions.id ORDER BY id DESC LIMIT 1)
     ORDER BY actions.id, events.id
 """
+REWRITES_THE_PAST = "SELECT 1 FROM actions WHERE id > ? AND kind IN ('undo', 'redo', 'move')"
 INSERT_EVENT = """
     INSERT INTO events (action_id, kind, image_id, class_id, text, hash, suggested, model)
     VALUES (?, ?, (SELECT id FROM images WHERE path = ?), (SELECT id FROM classes WHERE name = ?),
@@ -36,7 +36,8 @@ INSERT_EVENT = """
 
 class LabelStore:
     def __init__(self, path: Path) -> None:
-        self._db = Database(path, schema.migrations, version=schema.VERSION, synchronous="FULL")
+        self._db = GuardedDatabase(path)
+        self.back_up = self._db.back_up
         self.accounts = Accounts(self._db)
         self._lock = threading.Lock()
         self._state = LabelState()
@@ -44,6 +45,9 @@ class LabelStore:
 
     def close(self) -> None:
         self._db.close()
+
+    def keep_backups_fresh(self, *, within_seconds: float = 0) -> None:
+        self._db.roll_backups(self.revision(), within_seconds)
 
     def setting(self, name: str) -> str | None:
         return self._db.value("SELECT value FROM settings WHERE name = ?", [name])
@@ -61,31 +65,41 @@ class LabelStore:
             start, end = self._read_up_to, self.revision()
             if start != end:
                 # New edits add to the state; an undo, redo or move changes what came before.
-                if self._db.value("SELECT 1 FROM actions WHERE id > ? AND kind != 'edit'", [start]):
+                if self._db.value(REWRITES_THE_PAST, [start]):
                     start = 0
                 events = map(Event._make, self._db.rows(STANDING_EVENTS, [start, end]))
                 self._state = (self._state if start else LabelState()).after(events)
                 self._read_up_to = end
             return self._state
 
-    def record(self, changes: Sequence[Change], *, annotator: str, key: str | None = None) -> None:
-        """Store the changes as one action, durably. A repeated `key` is stored only once."""
+    def record(
+        self,
+        changes: Sequence[Change],
+        *,
+        annotator: str,
+        key: str | None = None,
+        kind: Literal["edit", "audit"] = "edit",
+    ) -> None:
+        """Store the changes as one action, durably. A repeated `key` is stored only once.
+
+        Only an edit can be undone: a sample that could be taken back would not be random.
+        """
         if not changes:
             return
         with self._db.transaction() as db:
             if self._db.value("SELECT 1 FROM actions WHERE key = ?", [key]):
                 return
-            action = _add_action(db, "edit", annotator, key)
-            db.conn.executemany(
+            action = _add_action(db, kind, annotator, key)
+            db.executemany(
                 "INSERT INTO images (path, hash, size) VALUES (?, ?, ?) "
                 "ON CONFLICT (path) DO UPDATE SET hash = excluded.hash, size = excluded.size",
                 [(c.file.path, c.file.hash, c.file.size) for c in changes if c.file],
             )
-            db.conn.executemany(
+            db.executemany(
                 "INSERT OR IGNORE INTO classes (name) VALUES (?)",
                 [(c.label,) for c in changes if c.label],
             )
-            db.conn.executemany(INSERT_EVENT, [_event_row(action, change) for change in changes])
+            db.executemany(INSERT_EVENT, [_event_row(action, change) for change in changes])
 
     def step(
         self, direction: Literal["undo", "redo"], *, annotator: str, key: str | None = None
@@ -125,7 +139,7 @@ class LabelStore:
             return
         with self._db.transaction() as db:
             _add_action(db, "move", annotator="", key=None)
-            db.conn.executemany(
+            db.executemany(
                 "UPDATE images SET path = ? WHERE path = ?",
                 [(new, old) for old, new in new_paths.items()],
             )
@@ -138,7 +152,7 @@ def _event_row(action: int | None, change: Change) -> tuple[object, ...]:
 
 
 def _add_action(
-    db: sqlite_utils.Database, kind: str, annotator: str, key: str | None, target: int | None = None
+    db: Connection, kind: str, annotator: str, key: str | None, target: int | None = None
 ) -> int | None:
     now = datetime.now(UTC).isoformat(timespec="seconds")
     return db.execute(

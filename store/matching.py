@@ -23,9 +23,21 @@ class PathMatcher:
                 by_ending[parts[start:]].append(path)
         return dict(by_ending)
 
-    def match(self, row: IncomingLabel) -> str | None:
-        """The image meant, or None. A path that fits several is an error."""
-        for spelling in (row.path, row.path.strip().replace("\\", "/").removeprefix("./")):
+    @cached_property
+    def _by_stem(self) -> dict[tuple[str, ...], list[str]]:
+        """For formats and people that leave out the extension."""
+        by_stem: dict[tuple[str, ...], list[str]] = defaultdict(list)
+        for (*folders, name), paths in self._by_ending.items():
+            by_stem[*folders, name.rpartition(".")[0]] += paths
+        return dict(by_stem)
+
+    def match(self, row: IncomingLabel, base: str = "") -> str | None:
+        """The image meant, or None. A path that fits several is an error.
+
+        `base` is the folder that the row's file says its paths start from.
+        """
+        tidy = row.path.strip().replace("\\", "/").removeprefix("./")
+        for spelling in (f"{base}/{tidy}", row.path, tidy):
             if spelling in self._paths:
                 return spelling
         parts = _parts(row.path)
@@ -35,6 +47,7 @@ class PathMatcher:
         for place, part in enumerate(parts):
             if not fitting and part == self._folder_name:
                 fitting = self._whole(parts[place + 1 :])
+        fitting = fitting or self._by_stem.get(parts, [])
         if len(fitting) > 1:
             raise InputError(
                 f"{row.origin}: {row.path!r} fits both {fitting[0]!r} and {fitting[1]!r}. "

@@ -1,6 +1,7 @@
 """The plain values that pass between the store and its callers."""
 
 import unicodedata
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -8,8 +9,9 @@ from fieldmark.store.errors import InputError
 
 Source = Literal["expert", "imported", "accepted", "predicted"]
 Status = Literal["expert", "imported", "accepted", "skipped", "unsure", "unusable"]
-Remark = Literal["rejected", "referred", "pinned", "unpinned"]
-ClassEdit = Literal["created", "renamed", "deleted", "described", "placed"]
+Remark = Literal["confirmed", "rejected", "referred", "pinned", "unpinned", "noted", "revoked"]
+ClassEdit = Literal["created", "renamed", "deleted", "described", "placed", "flagged", "unflagged"]
+AuditStep = Literal["opened", "drawn", "closed"]
 
 # Accepted labels are a model's guesses, so nothing learns from them.
 TRUSTED: tuple[Status, ...] = ("expert", "imported")
@@ -31,11 +33,11 @@ class ImageFile(NamedTuple):
 class Change:
     """One event to store: about an image, a class, or both."""
 
-    kind: Status | Remark | ClassEdit
+    kind: Status | Remark | ClassEdit | AuditStep
     file: ImageFile | None = None
     label: str | None = None
     text: str | None = None
-    """A note, or a class's new name, description or parent."""
+    """A note; a class's new name, description or parent; or JSON that the kind explains."""
     suggested: str | None = None
     model: int | None = None
 
@@ -49,6 +51,8 @@ class Event(NamedTuple):
     text: str
     annotator: str
     at: str
+    action: int
+    hash: str
 
 
 class Decision(NamedTuple):
@@ -58,15 +62,27 @@ class Decision(NamedTuple):
     label: str | None
     annotator: str
     at: str
+    action: int
+    hash: str
+    """Of the file's content at the time."""
     note: str = ""
-    dissent: tuple[str, str] | None = None
-    """Another expert who had said something else, and what."""
+    confidence: float | None = 1.0
+    earlier: tuple[str, str] | None = None
+    """Another expert who had labelled it before, and as what."""
+    is_confirmed: bool = False
+    """Looked at again in a review, which ends any doubt or dispute."""
+
+    @property
+    def dissent(self) -> tuple[str, str] | None:
+        differs = self.earlier and self.label and self.earlier[1] != self.label
+        return self.earlier if differs and not self.is_confirmed else None
 
 
 class ClassInfo(NamedTuple):
     description: str = ""
     parent: str = ""
     pinned: tuple[str, ...] = ()
+    is_critical: bool = False
 
 
 @dataclass(frozen=True, slots=True)
@@ -86,8 +102,12 @@ class IncomingLabel(NamedTuple):
 
     path: str
     label: str
+    """Empty where the row brings only columns."""
     source: Source
     origin: str
+    columns: Mapping[str, str] = {}
+    has_several: bool = False
+    """The image shows more than one class, so it gets no label."""
 
 
 def class_name(text: str) -> str:

@@ -1,15 +1,13 @@
-"""The tables of labels.db. A released migration is never edited: add another below it."""
+"""The tables of labels.db. A released migration is never edited: add another to the list."""
 
 import uuid
+from typing import TYPE_CHECKING
 
-from sqlite_utils import Database, Migrations
-
-VERSION = 1
-migrations = Migrations("labels")
+if TYPE_CHECKING:
+    from sqlite_utils import Database
 
 
-@migrations()
-def create_label_log(db: Database) -> None:
+def create_label_log(db: "Database") -> None:
     db.table("settings").create({"name": str, "value": str}, pk="name")
     db.table("settings").insert({"name": "id", "value": uuid.uuid4().hex})
     db.table("images").create(
@@ -20,7 +18,7 @@ def create_label_log(db: Database) -> None:
     )
     db.table("accounts").create({"name": str, "password_hash": str}, pk="name")
     # An action is one thing that a person did, made of events. An undo or a redo has no events
-    # of its own: it switches its target off or on.
+    # of its own: it switches its target off or on. Audits are actions that cannot be undone.
     db.table("actions").create(
         {"id": int, "key": str, "kind": str, "annotator": str, "at": str, "target": int},
         pk="id",
@@ -53,3 +51,7 @@ def create_label_log(db: Database) -> None:
                 f"CREATE TRIGGER {table}_refuse_{change.lower()} BEFORE {change} ON {table} "
                 "BEGIN SELECT RAISE(ABORT, 'the label log is append-only'); END"
             )
+
+
+# The schema's version is the length of this list.
+MIGRATIONS = [create_label_log]

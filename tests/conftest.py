@@ -35,6 +35,23 @@ def indexed_sample(tmp_path_factory):
     return folder, truth
 
 
+@pytest.fixture(scope="session")
+def taught_sample(indexed_sample, tmp_path_factory):
+    """The same, after 48 labels from a simulated expert."""
+    folder = shutil.copytree(indexed_sample[0], tmp_path_factory.mktemp("taught") / "moths")
+    with Project.open(folder) as project:
+        for _ in range(3):
+            project.label({path: indexed_sample[1][path] for path in project.next(16)})
+            project.train()
+    return folder
+
+
+@pytest.fixture
+def taught(taught_sample, tmp_path):
+    with Project.open(shutil.copytree(taught_sample, tmp_path / "moths")) as project:
+        yield project
+
+
 @pytest.fixture
 def truth(indexed_sample):
     return indexed_sample[1]

@@ -55,9 +55,9 @@ def test_look_alikes_pins_and_the_map(project, moths, truth, start_app, open_scr
     screen = open_screen(start_app("label", moths))
     page = screen.page
     screen.go_to("Confidence")
-    cell = page.locator("[data-grid=labelled]:visible").first
-    label = cell.get_attribute("data-label")
-    cell.click()
+    row = page.locator(".by-class tbody tr").first
+    label = row.locator("th").inner_text()
+    row.get_by_role("button").first.click()
     own = screen.tile_paths()
     assert {*own} == {path for path, name in project.labels().items() if name == label}
     screen.tiles.first.click()
@@ -90,7 +90,8 @@ def test_look_alikes_pins_and_the_map(project, moths, truth, start_app, open_scr
 
 def test_import_and_edit_classes(project, moths, truth, tmp_path, start_app, open_screen):
     one, two, three = list(truth)[:3]
-    (tmp_path / "in.csv").write_text(f"path,label\n{one},Eyed\n{two},Eyd\n{three},Junk\nx.jpg,A\n")
+    rows = f"{one},Eyed,pond\n{two},Eyd\n{three},Junk\nx.jpg,A"
+    (tmp_path / "in.csv").write_text(f"path,label,site\n{rows}")
     (tmp_path / "list.csv").write_text("class,parent\nHawk,Sphinx\n")
     screen = open_screen(start_app("label", moths))
     page = screen.page
@@ -109,8 +110,10 @@ def test_import_and_edit_classes(project, moths, truth, tmp_path, start_app, ope
         page.get_by_role("button", name=button, exact=True).click()
         expect(page.get_by_text(message)).to_be_visible()
 
-    upload("Choose a CSV file", "in.csv")
+    upload("Choose a table", "in.csv")
     expect(page.get_by_text("not in this project: 1 (x.jpg)")).to_be_visible()
+    assert project.labels() == {}
+    finish("Import", "Imported 3 labels")
     upload("Load a list", "list.csv")
     expect(page.get_by_role("cell", name="Sphinx")).to_be_visible()
     page.get_by_label("New class").fill("Tiger")
@@ -132,3 +135,9 @@ def test_import_and_edit_classes(project, moths, truth, tmp_path, start_app, ope
     screen.part("undo").click()
     expect(page.get_by_role("button", name="Edit Junk")).to_be_visible()
     assert project.labels()[three] == "Junk"
+
+    screen.go_to("Grid")
+    page.get_by_label("Show").select_option("Everything")
+    page.get_by_label("Imported column").select_option("site: pond")
+    expect(screen.tiles).to_have_count(1)
+    assert screen.tile_paths() == [one]

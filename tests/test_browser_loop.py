@@ -46,7 +46,8 @@ def test_label_see_a_model_arrive_reload_and_export(tmp_path, start_app, open_sc
 
     with export("labels.csv").open() as file:
         assert {r["path"]: r["label"] for r in csv.DictReader(file)} == {p: truth[p] for p in given}
-    page.get_by_label("A folder for each class").check()
+    page.get_by_label("Format").click()
+    page.get_by_role("option", name="A folder for each class").click()
     names = zipfile.ZipFile(export("labelled-images.zip")).namelist()
     assert {name for name in names if ".jpg" in name} == {f"{truth[p]}/{p}" for p in given}
 

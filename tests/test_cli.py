@@ -18,7 +18,7 @@ def test_index_import_train_status_export(fieldmark, tmp_path, make_images):
     indexed = fieldmark("index", folder, "--project", project)
     assert (indexed.returncode, indexed.stderr) == (0, "")
     assert "Skipped bad.jpg: not an image" in indexed.stdout
-    assert fieldmark("import", project, tmp_path / "in.csv").stdout == "Imported 2 labels.\n"
+    assert fieldmark("import", project, tmp_path / "in.csv").stdout.startswith("Imported 2 labels.")
     assert fieldmark("train", project).stdout == "Model 1 has learnt from 2 labels.\n"
     status = json.loads(fieldmark("status", project, "--json").stdout)
     assert [status[key] for key in ("images", "embedded", "labelled", "skipped_files")] == [
@@ -46,6 +46,9 @@ def test_index_import_train_status_export(fieldmark, tmp_path, make_images):
         ("export photos out.doc", "--format"),
         ("export photos out --format doc", "doc"),
         ("export photos photos/a.jpg/out.csv", "a.jpg"),
+        ("export photos out.csv --split 80,20", "three sizes"),
+        ("export photos out.csv --sources experts", "'experts'"),
+        ("report photos out.pdf", ".html"),
         ("user photos a:b", "colon"),
     ],
 )
@@ -58,7 +61,7 @@ def test_an_error_is_one_line_that_names_the_cause(fieldmark, small, tmp_path, a
 
 
 def test_quick_commands_load_no_heavy_library():
-    program = "import sys, fieldmark.app.cli; print({'torch', 'gradio', 'faiss'} & {*sys.modules})"
+    program = "import sys, fieldmark.app.cli; print({'numpy', 'gradio', 'torch'} & {*sys.modules})"
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
 
 

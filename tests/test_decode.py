@@ -1,6 +1,7 @@
 import struct
 import zlib
 
+import imagecodecs
 import numpy as np
 import pytest
 from PIL import ExifTags, Image
@@ -37,6 +38,24 @@ def test_twelve_bits_in_sixteen_keep_their_contrast(tmp_path, suffix):
     Image.fromarray(ramp).save(tmp_path / f"a.{suffix}")
     row = np.asarray(decode(tmp_path / f"a.{suffix}"))[0, :, 0]
     assert row == pytest.approx(np.linspace(0, 255, 64), abs=2)
+
+
+@pytest.mark.parametrize("bits", [12, 16])
+@pytest.mark.parametrize("kind", ["png", "png with alpha", "tif", "planar tif"])
+def test_deep_colour_keeps_its_colours(tmp_path, kind, bits):
+    values = np.tile(np.array(RED, dtype=np.uint16) << (bits - 8), (6, 8, 1))
+    if kind == "png with alpha":
+        values = np.dstack([values, np.full((6, 8), 65_535, dtype=np.uint16)])
+    if kind == "planar tif":
+        planes = np.ascontiguousarray(np.moveaxis(values, 2, 0))
+        content = imagecodecs.tiff_encode(planes, photometric="rgb", planarconfig="separate")
+    elif kind == "tif":
+        content = imagecodecs.tiff_encode(values, photometric="rgb")
+    else:
+        content = imagecodecs.png_encode(values)
+    (tmp_path / "deep").write_bytes(content)
+    image = decode(tmp_path / "deep")
+    assert (image.size, image.getpixel((3, 3))) == ((8, 6), RED)
 
 
 def test_cmyk_and_transparency(tmp_path):

@@ -63,3 +63,17 @@ def test_the_whole_folder_can_move(small, tmp_path):
         with Project.open(target) as project:
             assert len(paths(project)) == 5
             assert project.labels() == {"a.jpg": "X"}
+
+
+def test_added_images_replace_nothing(small, tmp_path, make_images):
+    root, drop = small.store.folder.root, tmp_path / "drop"
+    make_images(drop, *(f"{n}/x.png" for n in range(8)))
+    (drop / "bad.jpg").write_text("no")
+    assert small.add_images([drop / "6/x.png"]) == (["added/x.png"], {})
+    small.index()
+    added, refused = small.add_images([drop / "7/x.png", drop / "6/x.png", drop / "bad.jpg"])
+    assert added == ["added/x (2).png"]
+    assert refused["x.png"] == "already here as added/x.png"
+    assert "not an image" in refused["bad.jpg"]
+    assert (root / "added/x.png").read_bytes() == (drop / "6/x.png").read_bytes()
+    assert small.status().images == 7

@@ -53,12 +53,17 @@ def test_another_backbone_from_local_weights_keeps_the_labels(small, tmp_path):
     )
     small.index()
     small.label({"a.jpg": "X", "a.png": "Y"})
+    small.train()
     for name, weights in (("no_such_model", None), ("resnet50", tmp_path / "w.safetensors")):
         with pytest.raises(FieldmarkError, match=name):
             small.use_backbone(name, weights)
         assert Recipe.of(small.store.labels) == Recipe()
     small.use_backbone("resnet18", tmp_path / "w.safetensors")
     assert small.status().embedded == 0
+    small.label({"south/b.jpg": "Z"})
+    assert small.advice().model.info.recipe == Recipe().key
+    assert "Z" in [suggestion.label for suggestion in small.suggestions("north/b.jpg")]
+    small.editor().undo()
     small.index()
     small.train()
     assert [p.source for p in small.predictions()] == ["expert"] * 2 + ["predicted"] * 3
@@ -66,7 +71,11 @@ def test_another_backbone_from_local_weights_keeps_the_labels(small, tmp_path):
 
 
 def test_no_model_and_no_network_says_what_to_do(small, fieldmark, tmp_path):
-    offline = os.environ | {"HF_HUB_CACHE": str(tmp_path / "hub"), "HF_HUB_OFFLINE": "1"}
+    offline = os.environ | {
+        "HF_HOME": str(tmp_path),
+        "HF_HUB_CACHE": str(tmp_path),
+        "HF_HUB_OFFLINE": "1",
+    }
     result = fieldmark("index", small.store.folder.root, env=offline)
     assert result.returncode == 1
     (line,) = result.stderr.splitlines()

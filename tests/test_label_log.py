@@ -142,20 +142,6 @@ def test_eight_writers_on_a_new_project_lose_nothing(tmp_path, make_images):
         assert len(project.labels()) == 80
 
 
-def test_damage_rebuilds_the_cache_but_never_touches_labels(small):
-    folder, directory = small.store.folder.root, small.store.directory
-    small.label({"a.jpg": "X"})
-    small.close()
-    (directory / "cache.db").write_bytes(b"junk" * 2000)
-    with Project.open(folder) as project:
-        project.scan()
-        assert (project.labels(), project.status().images) == ({"a.jpg": "X"}, 5)
-    (directory / "labels.db").write_bytes(b"junk" * 2000)
-    with pytest.raises(FieldmarkError, match=r"labels\.db is damaged"):
-        Project.open(folder)
-    assert (directory / "labels.db").read_bytes() == b"junk" * 2000
-
-
 def test_a_newer_project_is_refused(small):
     with sqlite3.connect(small.store.directory / "labels.db") as db:
         db.execute("PRAGMA user_version=99")

@@ -14,7 +14,10 @@ from fieldmark.store.records import Event
 PHRASES = {
     "expert": "labelling {images} as {label}",
     "imported": "importing labels for {images}",
-    "accepted": "importing labels for {images}",
+    "accepted": "accepting {images}",
+    "confirmed": "confirming {images} as {label}",
+    "revoked": "revoking the accepted labels",
+    "noted": "importing columns for {images}",
     "skipped": "skipping {images}",
     "unsure": "marking {images} as unsure",
     "unusable": "marking {images} as not usable",
@@ -29,7 +32,21 @@ PHRASES = {
 
 class Action(BaseModel):
     key: str
-    kind: Literal["label", "skipped", "unsure", "unusable", "pin", "unpin", "undo", "redo"]
+    kind: Literal[
+        "label",
+        "confirm",
+        "skipped",
+        "unsure",
+        "unusable",
+        "pin",
+        "unpin",
+        "critical",
+        "ordinary",
+        "revoke",
+        "undo",
+        "redo",
+    ]
+    name: str = ""
     labels: dict[str, str] = {}
     rejected: dict[str, str] = {}
     paths: list[str] = []
@@ -78,6 +95,12 @@ def _carry_out(editor: Editor, action: Action) -> dict[str, Any]:
             editor.set_aside(
                 action.paths, action.kind, note=action.note, second_opinion=action.second_opinion
             )
+        case "confirm":
+            editor.confirm(action.labels)
+        case "critical" | "ordinary":
+            editor.edit_class(action.name, critical=action.kind == "critical")
+        case "revoke":
+            editor.revoke_accepted()
         case "pin" | "unpin":
             editor.pin(action.paths, pinned=action.kind == "pin")
         case "undo" | "redo":
@@ -90,9 +113,8 @@ def _carry_out(editor: Editor, action: Action) -> dict[str, Any]:
 def _describe(events: list[Event]) -> str | None:
     if not events:
         return None
-    kind, count = Counter(event.kind for event in events if event.kind != "referred").most_common()[
-        0
-    ]
+    kinds = Counter(event.kind for event in events if event.kind != "referred")
+    kind, count = kinds.most_common()[0]
     alike = [event for event in events if event.kind == kind]
     labels = {event.label for event in alike}
     return PHRASES.get(kind, "changing {label}").format(

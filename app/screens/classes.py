@@ -8,7 +8,8 @@ import gradio as gr
 
 from fieldmark.app.editing import Editor
 from fieldmark.app.project import Project
-from fieldmark.app.screens.parts import errors_on_screen, live, render
+from fieldmark.app.screens.parts import errors_on_screen, live
+from fieldmark.app.templates import render
 
 
 def build(project: Project) -> None:
@@ -30,12 +31,13 @@ def build(project: Project) -> None:
             delete = gr.Button("Delete class", size="md")
         into = gr.Dropdown(label="Merge into")
         merge = gr.Button("Merge", size="md")
-    table = live()
 
     def show() -> str:
         state = project.state()
         ordered = sorted(state.classes.items(), key=lambda c: (c[1].parent, c[0].casefold()))
         return render("classes", classes=ordered, counts=state.counts)
+
+    table = live(show)
 
     def open_form(event: gr.EventData) -> tuple[Any, ...]:
         classes = project.state().classes
@@ -60,7 +62,6 @@ def build(project: Project) -> None:
 
         gr.on(triggers, handle, inputs, [table, form, new], show_progress="hidden")
 
-    table.input(show, outputs=table, show_progress="hidden", trigger_mode="always_last")
     table.edit(
         open_form, None, [form, chosen, name, parent, description, into], show_progress="hidden"
     )

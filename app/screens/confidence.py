@@ -1,42 +1,52 @@
-"""Confidence: how sure is the model of each class?"""
+"""Confidence: which classes can I trust, which are confused, and can I stop?"""
 
-from collections import defaultdict
+from typing import Any
 
-import numpy as np
+from fastapi import APIRouter, Request
+from pydantic import BaseModel
 
+from fieldmark.app import accepting, auditing
 from fieldmark.app.project import Project
-from fieldmark.app.screens.parts import live, render
+from fieldmark.app.reporting import confidence_page
+from fieldmark.app.screens.parts import live, scripted
+from fieldmark.store.errors import InputError
 
-DOUBTFUL_BELOW = 0.5
+
+class Sample(BaseModel):
+    count: int
+    label: str | None = None
+
+
+class Bound(BaseModel):
+    max_error: float
+    label: str | None = None
 
 
 def build(project: Project) -> None:
-    view = live()
-    view.input(
-        lambda: _table(project),
-        outputs=view,
-        show_progress="hidden",
-        trigger_mode="always_last",
-    )
+    scripted("checks")
+    live(lambda: confidence_page(project, project.advice(), is_live=True))
 
 
-def _table(project: Project) -> str:
-    advice, state = project.advice(), project.state()
-    confidences = defaultdict(list)
-    for label, probability in advice.guesses.values() if advice else ():
-        confidences[label].append(probability)
-    rows = []
-    for name in state.classes:
-        values = np.array(confidences[name])
-        rows.append(
-            {
-                "name": name,
-                "labelled": state.counts[name],
-                "predicted": len(values),
-                "spread": np.histogram(values, bins=10, range=(0, 1))[0].tolist(),
-                "median": round(100 * np.median(values)) if len(values) else None,
-                "doubtful": int((values < DOUBTFUL_BELOW).sum()),
-            }
-        )
-    rows.sort(key=lambda row: (row["median"] is None, row["median"], row["name"]))
-    return render("confidence", rows=rows)
+def routes(project: Project) -> APIRouter:
+    router = APIRouter(prefix="/checks")
+
+    @router.post("/audit")
+    def audit(sample: Sample, request: Request) -> None:
+        project.audit(sample.count, label=sample.label, annotator=request.user)
+
+    @router.post("/proposal")
+    def propose(bound: Bound) -> dict[str, Any] | None:
+        found = accepting.proposal(project.current_advice(), bound.max_error, bound.label)
+        return found.trial._asdict() | {"left": found.left} if found else None
+
+    @router.post("/accept")
+    def accept(bound: Bound, request: Request) -> None:
+        advice = project.current_advice()
+        if not accepting.start(project.store, advice, bound.max_error, bound.label, request.user):
+            raise InputError("No set of guesses is likely to meet that rate any more.")
+
+    @router.post("/stop")
+    def stop(request: Request) -> None:
+        auditing.stop(project.store, request.user)
+
+    return router

@@ -1,5 +1,6 @@
 """Grid: are all of these the same class?"""
 
+from collections import Counter
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -11,6 +12,8 @@ from fieldmark.app.browsing import Filters, next_page
 from fieldmark.app.handouts import Handouts
 from fieldmark.app.project import Project
 from fieldmark.app.screens.parts import pictures
+
+MOST_CHOICES = 2000
 
 
 class PageRequest(BaseModel):
@@ -27,7 +30,6 @@ def routes(project: Project, handouts: Handouts) -> APIRouter:
     def page(asked: PageRequest, request: Request) -> dict[str, Any] | None:
         if (advice := project.advice()) is None:
             return None
-        guesses = advice.guesses
         with handouts.lock:
             taken = handouts.held_by_others(request.user) - advice.state.labels.keys()
             without = taken.union(asked.holding, asked.passed)
@@ -37,20 +39,28 @@ def routes(project: Project, handouts: Handouts) -> APIRouter:
             "kind": found.kind,
             "label": found.label,
             "matching": found.matching,
-            "model": advice.model.version,
+            "model": advice.model.info.version,
             "examples": [_tile(advice, picture) for picture in pictures(project, found.examples)],
             "tiles": [
-                _tile(advice, picture) | {"guess": guesses.get(picture["path"])}
+                _tile(advice, picture) | {"guess": advice.guess(picture["path"])}
                 for picture in pictures(project, found.paths)
             ],
         }
 
     @router.get("/filters")
-    def choices() -> dict[str, list[str]]:
-        deepest = {path.rpartition("/")[0] for path in project.store.cache.readable_paths()}
+    def choices() -> dict[str, list[Any]]:
+        deepest, state = project.store.cache.note("subfolders") or [], project.state()
         folders = {str(up) for name in deepest for up in PurePosixPath(name, "file").parents}
-        annotators = {decision.annotator for decision in project.state().decisions.values()}
-        return {"folder": sorted(folders - {"."}), "annotator": sorted(annotators)}
+        annotators = {decision.annotator for decision in state.decisions.values()}
+        cells = {cell for columns in state.columns.values() for cell in columns.items()}
+        sizes = Counter(name for name, _ in cells)
+        return {
+            "folder": sorted(folders - {"."}, key=lambda name: (name.count("/"), name))[
+                :MOST_CHOICES
+            ],
+            "annotator": sorted(annotators),
+            "column": sorted(cell for cell in cells if sizes[cell[0]] <= MOST_CHOICES),
+        }
 
     return router
 
@@ -58,6 +68,6 @@ def routes(project: Project, handouts: Handouts) -> APIRouter:
 def _tile(advice: Advice, picture: dict[str, Any]) -> dict[str, Any]:
     decision = advice.state.decisions.get(picture["path"])
     return picture | {
-        "decision": decision._asdict() if decision else None,
+        "decision": decision._asdict() | {"dissent": decision.dissent} if decision else None,
         "pinned": bool(decision and picture["path"] in advice.pinned(decision.label or "")),
     }

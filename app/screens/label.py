@@ -12,6 +12,8 @@ from fieldmark.app.project import Project
 from fieldmark.app.screens.parts import pictures
 
 SUGGESTIONS = 9
+BLIND_AHEAD = 3
+SPARE = 20
 
 
 class Hand(BaseModel):
@@ -36,11 +38,13 @@ def routes(project: Project, handouts: Handouts) -> APIRouter:
     @router.post("/cards")
     def cards(hand: Hand, request: Request) -> JSONResponse:
         """Fresh cards for the waiting images, then new ones."""
-        if (advice := project.advice()) is None:
-            return JSONResponse([])
-        pending = set(hand.held)
+        advice, pending = project.advice(), set(hand.held)
         with handouts.lock:
-            new = handouts.questions(advice, request.user, count=hand.more, pending=pending)
+            if advice:
+                new = handouts.questions(advice, request.user, count=hand.more, pending=pending)
+            else:
+                taken = pending | handouts.held_by_others(request.user)
+                new = _any_images(project, min(hand.more, BLIND_AHEAD - len(hand.waiting)), taken)
             handouts.hold(request.user, "label", pending.union(new))
         return JSONResponse(
             [
@@ -62,12 +66,25 @@ def routes(project: Project, handouts: Handouts) -> APIRouter:
     return router
 
 
-def _card(project: Project, advice: Advice, path: str, annotator: str) -> dict[str, Any]:
+def _any_images(project: Project, count: int, taken: set[str]) -> list[str]:
+    """Until the first model, so that nobody waits for it."""
+    if count < 1:
+        return []
+    paths = project.store.cache.random_paths(count + len(taken) + SPARE)
+    decisions = project.state().decisions
+    return [path for path in paths if path not in taken and path not in decisions][:count]
+
+
+def _card(project: Project, advice: Advice | None, path: str, annotator: str) -> dict[str, Any]:
+    # A check is answered blind, or the guess would sway it.
+    if advice is None or path in advice.state.awaited:
+        is_check = advice is not None
+        return dict.fromkeys(("decision", "asked_by")) | {"suggestions": [], "is_check": is_check}
     state, suggestions = advice.state, advice.suggestions(path, SUGGESTIONS)
     decision, asker = state.decisions.get(path), state.referred.get(path, annotator)
     is_second_opinion = asker != annotator
     return {
-        "model": advice.model.version,
+        "model": advice.model.info.version,
         "suggestions": [
             {
                 "label": label,
@@ -82,5 +99,6 @@ def _card(project: Project, advice: Advice, path: str, annotator: str) -> dict[s
         # A second opinion is worth more when the first is not in view.
         "decision": decision._asdict() if decision and not is_second_opinion else None,
         "asked_by": asker if is_second_opinion else None,
+        "is_check": False,
         "note": decision.note if decision else "",
     }

@@ -1,13 +1,11 @@
 """Map: what is in here that I have not seen?"""
 
-import numpy as np
 from fastapi import APIRouter
 from fastapi.responses import JSONResponse
 
-from fieldmark.app.mapping import map_places
+from fieldmark.app.freshness import covers_pool
 from fieldmark.app.project import Project
-
-MOST_DOTS = 30_000
+from fieldmark.app.surveys import survey
 
 
 def routes(project: Project) -> APIRouter:
@@ -16,17 +14,16 @@ def routes(project: Project) -> APIRouter:
     @router.get("/map")
     def dots() -> JSONResponse:
         """Rows of x, y, path, id, class, confidence and whether labelled. Null until drawn."""
-        advice, places = project.advice(), map_places(project.store)
-        if advice is None or places is None or len(places) != len(advice.model.paths):
+        advice = project.advice() if covers_pool(project.store) else None
+        if advice is None or (places := survey(project.store, "map", wait=False)) is None:
             return JSONResponse(None)
-        ids = {file.path: file.hash for file in project.store.cache.files()}
-        labels = advice.state.labels
-        rows = []
-        for row in np.random.default_rng(0).permutation(len(places))[:MOST_DOTS].tolist():
-            path = advice.model.paths[row]
-            label, sure = (labels[path], 1) if path in labels else advice.guesses.get(path, ("", 0))
-            x, y = (round(float(value), 4) for value in places[row])
-            rows.append([x, y, path, ids.get(path), label, round(sure, 2), path in labels])
+        state, rows = advice.state, []
+        for path, file in project.store.cache.files_at(places).items():
+            guess = None if path in state.awaited else advice.guess(path)
+            label, sure = (state.labels[path], 1) if path in state.labels else guess or ("", 0)
+            rows.append(
+                [*places[path], path, file.hash, label, round(sure, 2), path in state.labels]
+            )
         return JSONResponse(rows)
 
     return router

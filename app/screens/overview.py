@@ -7,6 +7,7 @@ from fastapi import APIRouter, Request
 
 from fieldmark.app.handouts import Handouts
 from fieldmark.app.project import Project
+from fieldmark.store.state import LabelState
 
 
 def routes(project: Project, handouts: Handouts, *, is_team: bool) -> APIRouter:
@@ -19,10 +20,16 @@ def routes(project: Project, handouts: Handouts, *, is_team: bool) -> APIRouter:
         model = cache.model_info()
         return asdict(project.status()) | {
             "project": project.id,
-            "folder": project.store.folder.root.name.encode(errors="replace").decode(),
+            "folder": project.store.folder.name,
             "annotator": request.user,
             "is_team": is_team,
-            "revision": [project.store.labels.revision(), model.id if model else 0],
+            "revision": [
+                project.store.labels.revision(),
+                model and model.id,
+                cache.pool_revision(),
+            ],
+            "check": _check(state),
+            "class_folders": 0 if state.labels else cache.note("class folders"),
             "worker": cache.note("worker") or {},
             "class_list": [
                 {"name": name, "parent": info.parent, "count": state.counts[name]}
@@ -31,3 +38,17 @@ def routes(project: Project, handouts: Handouts, *, is_team: bool) -> APIRouter:
         }
 
     return router
+
+
+def _check(state: LabelState) -> dict[str, Any] | None:
+    """The latest audit: how far it is, or how it ended."""
+    if (audit := next(reversed(state.audits.values()), None)) is None:
+        return None
+    return {
+        "key": audit.terms.key,
+        "is_open": audit.outcome is None,
+        "is_acceptance": audit.is_acceptance,
+        "answered": len(audit.sample) - len(state.awaited),
+        "of": audit.terms.expected_checks or len(audit.sample),
+        "accepted": (audit.outcome or {}).get("accepted"),
+    }

@@ -1,23 +1,15 @@
 """Building blocks that several screens use."""
 
 import html
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
 import gradio as gr
-import jinja2
 
-from fieldmark import assets
 from fieldmark.app.project import Project
+from fieldmark.app.templates import render
 from fieldmark.store.errors import FieldmarkError
-
-_templates = jinja2.Environment(loader=jinja2.FileSystemLoader(assets.DIRECTORY), autoescape=True)
-_templates.filters["grouped"] = "{:,}".format
-
-
-def render(template: str, **values: Any) -> str:
-    return _templates.get_template(f"{template}.html").render(values)
 
 
 def scripted(name: str) -> gr.HTML:
@@ -25,9 +17,11 @@ def scripted(name: str) -> gr.HTML:
     return _with_script(render(name), name)
 
 
-def live() -> gr.HTML:
-    """Markup whose `input` event asks for new content: when shown, and as the project changes."""
-    return _with_script("", "live")
+def live(content: Callable[[], str]) -> gr.HTML:
+    """Markup that is made anew when it is shown, and as the project changes."""
+    view = _with_script("", "live")
+    view.input(content, outputs=view, show_progress="hidden", trigger_mode="always_last")
+    return view
 
 
 def _with_script(markup: str, name: str) -> gr.HTML:
@@ -38,8 +32,8 @@ def _with_script(markup: str, name: str) -> gr.HTML:
 def pictures(project: Project, paths: Iterable[str]) -> list[dict[str, Any]]:
     """What a script needs to show each image: its path, and the id that it is served by."""
     cache, folder = project.store.cache, project.store.folder
-    shown = []
-    for file in filter(None, map(cache.file, paths)):
+    shown, paths = [], list(paths)
+    for file in filter(None, map(cache.files_at(paths).get, paths)):
         # A copied or touched file has no hash until the worker reaches it.
         if file.hash is None:
             with suppress(OSError):

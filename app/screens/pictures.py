@@ -1,11 +1,13 @@
 """Images for the browser, by content id. No route takes a file path."""
 
+from contextlib import suppress
 from typing import Literal
 
 from fastapi import APIRouter, HTTPException, Response
 
 from fieldmark.app.project import Project
 from fieldmark.store.decode import as_jpeg
+from fieldmark.store.errors import StorageError
 
 LONGEST_SIDE = {"small": 256, "screen": 1600, "full": 16_000}
 
@@ -22,7 +24,9 @@ def routes(project: Project) -> APIRouter:
         if jpeg is None:
             jpeg = as_jpeg(folder.locate(file), longest_side=LONGEST_SIDE[size])
             if size == "small":
-                cache.add_thumbnail(content_id, jpeg)
+                # A full disk is no reason not to show it.
+                with suppress(StorageError):
+                    cache.add_thumbnail(content_id, jpeg)
         headers = {"Cache-Control": "private, max-age=31536000, immutable"}
         return Response(jpeg, media_type="image/jpeg", headers=headers)
 

@@ -1,0 +1,75 @@
+"""What deserves a second look: doubtful, disputed and unsure labels, changed files, duplicates."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from fieldmark.app.advice import Advice
+from fieldmark.engine.suspects import suspects
+from fieldmark.store.cache import Cache
+from fieldmark.store.records import TRUSTED
+from fieldmark.store.state import LabelState
+
+PROBABLY_WRONG = 4
+
+
+class Suspect(NamedTuple):
+    path: str
+    label: str
+    rival: str
+    odds: float
+    """How many times likelier the other labels make the rival."""
+
+
+class Duplicates(NamedTuple):
+    paths: list[str]
+    labels: list[str]
+    is_identical: bool
+
+
+class Agreement(NamedTuple):
+    images: int
+    share: float
+    kappa: float | None
+
+
+def suspect_labels(advice: Advice, *, least_odds: float = PROBABLY_WRONG) -> list[Suspect]:
+    """Likeliest wrong first."""
+    model, state, found = advice.model, advice.state, []
+    for row, rival, odds in zip(*suspects(model.snapshot), strict=True):
+        if odds < least_odds:
+            break
+        path, name = model.paths[row], model.classes[rival]
+        is_same = advice.labels[row] == model.snapshot.trained_on[row]
+        if is_same and name in state.classes and not state.decisions[path].is_confirmed:
+            found.append(Suspect(path, state.labels[path], name, float(odds)))
+    return found
+
+
+def changed_since_labelled(state: LabelState, cache: Cache) -> list[str]:
+    files = cache.files_at(state.labels)
+    return [p for p, file in files.items() if file.hash not in (None, state.decisions[p].hash)]
+
+
+def duplicates(groups: list[list[str]], state: LabelState, cache: Cache) -> list[Duplicates]:
+    """Those with different labels first, unless each label has been looked at again."""
+    files = cache.files_at(path for group in groups for path in group)
+    found = []
+    for group in groups:
+        said = [d for p in group if (d := state.decisions.get(p)) and d.status in TRUSTED]
+        labels = sorted({str(decision.label) for decision in said})
+        if len(labels) < 2 or not all(decision.is_confirmed for decision in said):
+            is_identical = len({files[path].hash for path in group if path in files}) == 1
+            paths = sorted(group, key=lambda path: path not in state.labels)
+            found.append(Duplicates(paths, labels, is_identical))
+    return sorted(found, key=lambda d: (len(d.labels) < 2, not d.is_identical, -len(d.paths)))
+
+
+def agreement(state: LabelState) -> Agreement | None:
+    """Over the images that two experts labelled, with Cohen's kappa."""
+    if not (pairs := list(state.opinions.values())):
+        return None
+    share = sum(first == second for first, second in pairs) / len(pairs)
+    firsts, seconds = (Counter(labels) for labels in zip(*pairs, strict=True))
+    by_chance = sum(firsts[label] * seconds[label] for label in firsts) / len(pairs) ** 2
+    kappa = (share - by_chance) / (1 - by_chance) if by_chance < 1 else None
+    return Agreement(len(pairs), share, kappa)

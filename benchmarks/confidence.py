@@ -1,0 +1,197 @@
+"""Are the intervals, the confidence and the acceptance test true, and what does finishing cost?
+
+A simulated expert labels what Fieldmark asks for. The guesses are frozen at each stage, and the
+audits and attempts are resampled on them.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+from data_sets import parser_for, prepared, print_row
+from scipy.stats import binomtest
+
+from fieldmark.app.simulation import SMALL_POOL, blank_copy, usual_budgets
+from fieldmark.engine.acceptance import Trial, propose, risk_of_attempt
+from fieldmark.engine.calibration import calibrate
+from fieldmark.engine.confusion import expected_confusion
+from fieldmark.engine.intervals import share_of_set
+
+AUDIT = 200
+LATER_BUDGETS = (700, 1000, 1200, 1400, 1600, 2000, 2400, 2800, 3200, 3600)
+MOST_ATTEMPTS = 20
+
+
+class Stage(NamedTuple):
+    """The unlabelled images, surest first."""
+
+    labels: int
+    images: np.ndarray
+    guesses: np.ndarray
+    chances: np.ndarray
+    truth: np.ndarray
+
+    @property
+    def confidences(self):
+        return self.chances[:, 0]
+
+    @property
+    def is_right(self):
+        return self.guesses[:, 0] == self.truth
+
+
+def stages(project, truth):
+    names, found = sorted(set(truth.values())), []
+    later = (250, 300, 400, 600) if len(truth) < SMALL_POOL else LATER_BUDGETS
+    with blank_copy(project) as copy:
+        for budget in sorted({*usual_budgets(len(truth)), *later}):
+            copy.label({path: truth[path] for path in copy.next(budget - len(copy.labels()))})
+            advice = copy.current_advice()
+            model, rows = advice.model, np.flatnonzero(~advice.settled)
+            rows = rows[np.argsort(-advice.best[1][rows], kind="stable")]
+            numbers = np.array([names.index(name) for name in model.classes])
+            guesses, chances = (
+                numbers[model.snapshot.guesses[rows]],
+                model.snapshot.probabilities[rows],
+            )
+            true = np.array([names.index(truth[model.paths[row]]) for row in rows])
+            found.append(Stage(budget, model.file_ids[rows], guesses, chances, true))
+            if found[-1].is_right.mean() > 0.994:
+                break
+    return found
+
+
+def calibration_error(confidences, is_right):
+    tenths = np.minimum(10 * confidences, 9).astype(int)
+    return np.abs(np.bincount(tenths, confidences - is_right)).sum() / len(tenths)
+
+
+def audits(stage, runs, random):
+    size, classes, is_right = len(stage.truth), stage.truth.max() + 1, stage.is_right
+    classes = max(classes, stage.guesses.max() + 1)
+    true_totals, rows = np.bincount(stage.truth, minlength=classes), []
+    exact = [np.diff(binomtest(right, AUDIT).proportion_ci())[0] for right in range(AUDIT + 1)]
+    for _ in range(runs):
+        sample, rest = np.split(random.permutation(size), [AUDIT])
+        right = int(is_right[sample].sum())
+        low, high = share_of_set(right, 0, AUDIT, size)
+        fitted = calibrate(stage.confidences[sample], is_right[sample])
+        checked = np.zeros((classes, classes))
+        np.add.at(checked, (stage.guesses[sample, 0], stage.truth[sample]), 1)
+        counts = expected_confusion(
+            stage.guesses[rest], fitted.ranked(stage.chances[rest]), classes, checked
+        )
+        plain = np.bincount(stage.guesses[rest, 0], minlength=classes)
+        misses = [np.abs(t + checked.sum(0) - true_totals).sum() for t in (plain, counts.sum(0))]
+        error = calibration_error(fitted(stage.confidences[rest]), is_right[rest])
+        rows.append([low <= is_right.mean() <= high, (high - low) / exact[right], error, *misses])
+    covered, widths, errors, plain, corrected = np.array(rows).T
+    return {
+        "accuracy": f"{is_right.mean():.1%}",
+        "covered": f"{covered.mean():.1%}",
+        "widest, against Clopper-Pearson": f"{widths.max():.3f}",
+        "calibration error before": f"{calibration_error(stage.confidences, is_right):.3f}",
+        "after: mean, 95th percentile": f"{errors.mean():.3f}, {np.percentile(errors, 95):.3f}",
+        "totals off by: counted, corrected": f"{plain.mean():.0f}, {corrected.mean():.0f}",
+    }
+
+
+def attempt(trial, is_wrong):
+    """Check in this order until the test ends. Returns the checks made, and whether it passed."""
+    for checks, errors in enumerate(np.cumsum(is_wrong).tolist(), start=1):
+        if trial.passes(checks, errors, trial.size - checks):
+            return checks, True
+        if trial.fails(checks, errors):
+            return checks, False
+    raise AssertionError("The test must end by the last image.")
+
+
+def finish(all_stages, images, max_error, random):
+    """Returns the decisions made, and whether an accepted set breaks the bound.
+
+    The expert labels on while a round saves more than it costs, then tries; after a failure, the
+    same again. The checks of failed attempts are counted, but the frozen models do not learn them.
+    """
+    confidences, outcomes, checked, attempts, cost_before = [], [], set(), 0, np.inf
+    for stage in all_stages:
+        rows = np.flatnonzero(~np.isin(stage.images, list(checked)))
+        fitted = calibrate(np.array(confidences), np.array(outcomes))
+        trial = propose(fitted(stage.confidences[rows]), max_error, risk_of_attempt(attempts))
+        cost = images - trial.size + trial.expected_checks if trial else np.inf
+        is_paying, cost_before = cost < cost_before or cost > images / 2, cost
+        if trial is None or (is_paying and stage is not all_stages[-1]):
+            continue
+        order = random.permutation(rows[: trial.size])
+        checks, passed = attempt(trial, ~stage.is_right[order])
+        if passed:
+            wrong = (~stage.is_right[order[checks:]]).sum()
+            return images - (trial.size - checks), wrong > max_error * (trial.size - checks)
+        confidences += stage.confidences[order[:checks]].tolist()
+        outcomes += stage.is_right[order[:checks]].tolist()
+        checked |= set(stage.images[order[:checks]].tolist())
+        attempts, cost_before = attempts + 1, 0
+    return images, False
+
+
+def just_over_the_bound(max_error, runs, random, size=5000):
+    """A model that claims half the bound, and an expert who tries again and again."""
+    false_passes = 0
+    for _ in range(runs):
+        is_wrong = np.arange(size) <= max_error * size
+        for attempts in range(MOST_ATTEMPTS):
+            trial = Trial(len(is_wrong), max_error, max_error / 2, risk_of_attempt(attempts))
+            # The pool is rebuilt to sit just over the bound again.
+            order = random.permutation(is_wrong)
+            checks, passed = attempt(trial._replace(expected_checks=trial.checks_needed()), order)
+            if passed:
+                false_passes += order[checks:].mean() > max_error
+                break
+    return false_passes / runs
+
+
+def finish_for_real(project, truth, labels):
+    """The same through `Project`: label, accept until an attempt passes, label the rest."""
+    with blank_copy(project) as copy:
+        for budget in [b for b in usual_budgets(len(truth)) if b < labels] + [labels]:
+            copy.label({path: truth[path] for path in copy.next(budget - len(copy.labels()))})
+            copy.train()
+        while not (result := copy.accept(0.05, ask=truth.get)).passed and result.checks:
+            copy.label({path: truth[path] for path in copy.next(100)})
+        accepted = [p for p in copy.predictions() if p.source == "accepted"]
+    return len(truth) - len(accepted), sum(p.label != truth[p.path] for p in accepted)
+
+
+def main():
+    parser = parser_for(__doc__)
+    parser.add_argument("--runs", type=int, default=2000)
+    parser.add_argument(
+        "--for-real", type=int, metavar="LABELS", help="only finish through Project"
+    )
+    options, random = parser.parse_args(), np.random.default_rng(0)
+    for folder in options.folders:
+        with prepared(folder) as (project, truth):
+            if options.for_real:
+                runs = [
+                    finish_for_real(project, truth, options.for_real) for _ in range(options.seeds)
+                ]
+                print(folder.name, "decisions, and wrong among the accepted:", runs)
+                continue
+            frozen = stages(project, truth)
+        audited = next(s for s in frozen if s.labels == (100 if len(truth) < SMALL_POOL else 400))
+        row = audits(audited, options.runs, random)
+        for bound in (0.05, 0.02):
+            ends = np.array(
+                [finish(frozen, len(truth), bound, random) for _ in range(options.runs)]
+            )
+            row[f"{bound:.0%}: decisions, broken"] = (
+                f"{np.median(ends[:, 0]):.0f}, {ends[:, 1].mean():.1%}"
+            )
+        if folder == options.folders[0]:
+            print_row("set", *row)
+        print_row(folder.name, *row.values())
+    for bound in () if options.for_real else (0.05, 0.02):
+        broken = just_over_the_bound(bound, options.runs, random)
+        print(f"Just over {bound:.0%}, up to {MOST_ATTEMPTS} attempts: broken in {broken:.1%}")
+
+
+if __name__ == "__main__":
+    main()

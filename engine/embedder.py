@@ -1,0 +1,85 @@
+"""What indexing needs of a backbone, whichever runtime runs it."""
+
+import re
+import shutil
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from fieldmark.engine.arrays import Floats
+from fieldmark.engine.descriptors import Descriptors
+
+COVARIANCE_CHANNELS = 64
+INPUT_SIZE = 224
+# The models on which merged tokens and 8-bit weights are known to work.
+HAS_LEAN_FORM = re.compile(r"vit_(small|base|large)_patch14(_reg4)?_dinov2")
+
+Pixels = NDArray[np.uint8]
+
+
+class BackboneError(Exception):
+    """The backbone cannot be loaded. The message says what to do."""
+
+
+class Features(NamedTuple):
+    """Arrays of the embedder's own kind, left on its device."""
+
+    vectors: Any
+    """[images, width]: the class token, or the pooled features of a model without one."""
+    tokens: Any
+    """[images, places, channels]: late local features."""
+    areas: Any
+    """[images, places, 1]: the share of the image that each stands for."""
+
+
+class Embedder(Protocol):
+    side: int
+    batch: int
+    """How many images each call is best given. Calls may come from several threads."""
+
+    def features(self, pixels: Pixels) -> Features:
+        """From [images, side, side, 3]."""
+
+    def describe(self, features: Features, projection: Floats) -> Descriptors: ...
+
+    def as_numpy(self, values: Any) -> Floats: ...
+
+
+def open_embedder(name: str, weights: Path | None, key: str) -> Embedder:
+    """The fastest way that this computer has. `key` tells one set of weights from another."""
+    if HAS_LEAN_FORM.match(name) and not _has_gpu():
+        from fieldmark.engine.compiled import CompiledEmbedder
+
+        return CompiledEmbedder(name, weights, key)
+    from fieldmark.engine.backbone import TorchEmbedder
+
+    return TorchEmbedder(name, weights, lean=bool(HAS_LEAN_FORM.match(name)))
+
+
+def _has_gpu() -> bool:
+    # Importing torch takes as long as embedding a hundred images.
+    if sys.platform != "darwin" and not any(map(shutil.which, ("nvidia-smi", "rocm-smi"))):
+        return False
+    from fieldmark.engine.backbone import best_device
+
+    return best_device().type != "cpu"
+
+
+def as_pixels(image: Image.Image, side: int) -> Pixels:
+    """The whole frame squashed to a square, since a crop could cut off a field mark."""
+    return np.asarray(image.resize((side, side), Image.Resampling.BICUBIC, reducing_gap=3))
+
+
+def fit_projection(embedder: Embedder, batches: Sequence[Features]) -> Floats:
+    """[channels, 64]: the directions in which tokens vary most within an image."""
+    tokens = np.concatenate([embedder.as_numpy(batch.tokens) for batch in batches])
+    areas = np.concatenate([embedder.as_numpy(batch.areas) for batch in batches])
+    centred = (tokens - (areas * tokens).sum(axis=1, keepdims=True)) * np.sqrt(areas)
+    rows = centred.reshape(-1, tokens.shape[2])
+    directions = np.linalg.eigh(rows.T @ rows).eigenvectors
+    return np.ascontiguousarray(directions[:, ::-1][:, :COVARIANCE_CHANNELS])

@@ -1,0 +1,1 @@
+"""One module for each format in which labels come in and data sets go out."""

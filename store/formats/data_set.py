@@ -1,0 +1,153 @@
+"""What every writer is given, and what every reader makes of a record."""
+
+import json
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
+from pathlib import Path
+from typing import Any, cast, get_args
+
+import numpy as np
+
+from fieldmark.store.errors import InputError
+from fieldmark.store.folder import ImageFolder
+from fieldmark.store.records import ImageFile, IncomingLabel, Prediction, Source
+
+COLUMNS = ("path", "label", "source", "confidence", "annotator", "labelled_at")
+OWN_COLUMNS = (*COLUMNS, "taken", "split", "soft_labels", "embedding", "copy", "file_name", "image")
+MAX_BYTES = 500 * 10**6
+MAX_CELL = 2000
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class DataSet:
+    rows: Sequence[Prediction]
+    folder: ImageFolder
+    files: Mapping[str, ImageFile]
+    columns: Mapping[str, Mapping[str, str]]
+    """Imported columns, by path."""
+    splits: Mapping[str, str] = field(default_factory=dict)
+    soft_labels: Mapping[str, Mapping[str, float]] | None = None
+    embeddings: np.ndarray | None = None
+    link: bool = False
+
+    @cached_property
+    def classes(self) -> list[str]:
+        return sorted({str(row.label) for row in self.rows})
+
+    @cached_property
+    def _extra_headings(self) -> dict[str, str]:
+        names = dict.fromkeys(name for row in self.rows for name in self.columns.get(row.path, ()))
+        return {n: f"{n} (imported)" if is_own_column(n) else n for n in names}
+
+    @cached_property
+    def header(self) -> list[str]:
+        optional = {
+            "taken": any(file.taken for file in self.files.values()),
+            "split": bool(self.splits),
+            "soft_labels": self.soft_labels is not None,
+        }
+        own = [*COLUMNS, *(name for name, is_wanted in optional.items() if is_wanted)]
+        return [*own, *self._extra_headings.values()]
+
+    def records(self) -> Iterator[Record]:
+        """Each row by column. Every value is text but the confidence."""
+        for row in self.rows:
+            path, file = row.path, self.files.get(row.path)
+            values = {
+                "path": path,
+                "label": row.label,
+                "source": row.source,
+                "annotator": row.annotator,
+                "labelled_at": row.labelled_at,
+                "taken": file and file.taken,
+                "split": self.splits.get(path),
+            } | {self._extra_headings[n]: text for n, text in self.columns.get(path, {}).items()}
+            if self.soft_labels is not None:
+                values["soft_labels"] = json.dumps(self.soft_labels[path], ensure_ascii=False)
+            record: Record = {name: values.get(name) or "" for name in self.header}
+            record["confidence"] = None if row.confidence is None else round(row.confidence, 4)
+            yield record
+
+    def original(self, path: str) -> Path:
+        return self.folder.locate(self.files[path])
+
+
+@lru_cache(maxsize=1024)
+def plain(heading: str) -> str:
+    """A heading without its letter case, spaces and punctuation."""
+    return re.sub(r"[\W_]", "", heading).lower()
+
+
+def is_own_column(heading: str) -> bool:
+    # Hugging Face takes any column that ends in file_name for more images.
+    name = plain(heading)
+    return name in map(plain, OWN_COLUMNS) or name.endswith(("filename", "filenames"))
+
+
+def incoming(record: Mapping[str, Any], origin: str) -> IncomingLabel:
+    """From a record with a path and a label, and perhaps a source and other columns."""
+    path, label, source = (as_text(record.get(name), origin) for name in COLUMNS[:3])
+    if (kind := source.strip().lower() or "imported") not in get_args(Source):
+        raise InputError(
+            f"{origin}: the source {source!r} is none of {', '.join(get_args(Source))}. "
+            "If that column means something else, rename it."
+        )
+    if label.strip() and not path.strip():
+        raise InputError(f"{origin}: the label {label!r} has no path.")
+    # Beside a source, the other standard columns are an export's own, not facts of the image.
+    ours = OWN_COLUMNS if "source" in record else ("path", "label")
+    columns = {
+        name: text
+        for name, value in record.items()
+        if name and name not in ours and not isinstance(value, list | dict)
+        if (text := as_text(value, origin).strip())
+    }
+    for name, text in columns.items():
+        if len(text) > MAX_CELL:
+            raise InputError(f"{origin}: the cell {name!r} has over {MAX_CELL:,} characters.")
+    return IncomingLabel(path, label.strip(), cast(Source, kind), origin, columns)
+
+
+def as_text(value: Any, origin: str) -> str:
+    if isinstance(value, list | dict):
+        raise InputError(f"{origin}: {str(value)[:60]} is not one name or path.")
+    return "" if value is None else str(value)
+
+
+def check_size(path: Path) -> None:
+    if path.stat().st_size > MAX_BYTES:
+        raise InputError(f"{path.name} is larger than {MAX_BYTES // 10**6} MB. Split it.")
+
+
+def read_text(path: Path) -> str:
+    check_size(path)
+    try:
+        return path.read_bytes().decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(
+            f"{path.name} is not UTF-8 text. In a spreadsheet, save it as 'CSV UTF-8' or .xlsx."
+        ) from None
+
+
+def parse_json(text: str, origin: str) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=lambda pairs: _without_repeats(pairs, origin))
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"{origin} is not valid JSON: {error}.") from None
+
+
+def _without_repeats(pairs: list[tuple[str, Any]], origin: str) -> Record:
+    record = dict(pairs)
+    if len(record) < len(pairs):
+        for name, value in pairs:
+            if value != record[name]:
+                raise InputError(f"{origin} gives {name!r} twice, with different values.")
+    return record
+
+
+def write_json(path: Path, value: Any) -> None:
+    path.write_text(json.dumps(value, ensure_ascii=False), encoding="utf-8")

@@ -1,0 +1,82 @@
+"""Excel workbooks."""
+
+import re
+import warnings
+from collections.abc import Iterator, Sequence
+from datetime import date, time
+from pathlib import Path
+from typing import Any
+from zipfile import ZipFile
+
+from fieldmark.store.errors import InputError
+from fieldmark.store.formats.data_set import MAX_BYTES, DataSet
+
+SUFFIXES = (".xlsx", ".xlsm")
+MOST_ROWS = 1_048_575
+
+
+class NotText(str):
+    """A cell that Excel has turned into something else, so that what was typed is lost."""
+
+
+def write_workbook(out: Path, data: DataSet) -> None:
+    import xlsxwriter
+
+    if len(data.rows) > MOST_ROWS:
+        raise InputError(f"A sheet holds at most {MOST_ROWS:,} images. Choose another format.")
+    options = {"constant_memory": True, "tmpdir": out.parent, "use_zip64": True}
+    try:
+        with xlsxwriter.Workbook(out, options) as workbook:
+            sheet = workbook.add_worksheet("Labels")
+            sheet.freeze_panes(1, 0)
+            sheet.set_column(0, 1, 32)
+            sheet.set_column(2, len(data.header) - 1, 14)
+            for column, heading in enumerate(data.header):
+                sheet.write_string(0, column, heading)
+            for row, record in enumerate(data.records(), start=1):
+                for column, value in enumerate(record.values()):
+                    if isinstance(value, float):
+                        sheet.write_number(row, column, value)
+                    elif value and value.startswith("<r>"):
+                        # The library would take this for ready-made markup.
+                        sheet.write_rich_string(row, column, "<", "r", value[2:])
+                    elif value:
+                        sheet.write_string(row, column, value)
+    except xlsxwriter.exceptions.FileCreateError as error:
+        raise error.args[0] from None
+
+
+def sheets(path: Path) -> dict[str, Iterator[tuple[str, Sequence[str]]]]:
+    """The rows of each visible sheet, as the text that Excel shows."""
+    import openpyxl
+
+    try:
+        with ZipFile(path) as archive:
+            if sum(part.file_size for part in archive.infolist()) > 2 * MAX_BYTES:
+                raise ValueError(f"it unpacks to more than {2 * MAX_BYTES // 10**6:,} MB")
+        # Its warnings are about styles and extensions, which do not matter here.
+        with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
+            workbook, found = openpyxl.load_workbook(file, read_only=True, data_only=True), {}
+            for sheet in workbook.worksheets:
+                if sheet.sheet_state == "visible":
+                    sheet.reset_dimensions()
+                    name = f"{path.name}, sheet {sheet.title!r}"
+                    rows = enumerate(sheet.iter_rows(), start=1)
+                    found[name] = [(f"{name}, row {n}", list(map(_shown, row))) for n, row in rows]
+    except Exception as error:  # A damaged workbook makes the library raise almost anything.
+        raise InputError(f"{path.name} cannot be read as an Excel workbook: {error}.") from error
+    return {name: iter(rows) for name, rows in found.items()}
+
+
+def _shown(cell: Any) -> str:
+    value = cell.value
+    if isinstance(value, date | time):
+        return NotText(value.isoformat().removesuffix("T00:00:00"))
+    if cell.data_type == "e":
+        return NotText(value)
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, int | float) and re.fullmatch(r"0+(\.0+)?", cell.number_format or ""):
+        decimals = len(cell.number_format.partition(".")[2])
+        return f"{value:0{len(cell.number_format)}.{decimals}f}"
+    return "" if value is None else str(value)

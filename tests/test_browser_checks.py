@@ -1,0 +1,88 @@
+"""Checking, accepting and reviewing in a browser."""
+
+import re
+
+from PIL import Image
+from playwright.sync_api import expect
+
+
+def test_check_accuracy_then_accept_and_revoke(taught, truth, start_app, open_screen):
+    guessed = {p.path: p.label for p in taught.predictions()}
+    screen = open_screen(start_app("label", taught.store.folder.root))
+    page = screen.page
+    expect(screen.suggestions.first).to_be_visible()
+    screen.go_to("Confidence")
+    expect(page.get_by_test_id("accuracy")).to_have_text("Accuracy is not yet measured.")
+    page.get_by_label("random images").fill("8")
+    page.get_by_role("button", name="Check accuracy").click()
+    expect(screen.part("notices")).to_contain_text("Checking accuracy: 0 of 8")
+    sample = list(taught.state().awaited)
+    assert screen.answer("ArrowRight") == sample[0]
+    for path in sample[1:]:
+        expect(screen.suggestions).to_have_count(0)
+        assert screen.name(guessed[screen.current()]) == path
+    page.get_by_role("button", name="See the result").click()
+    expect(page.get_by_test_id("accuracy")).to_contain_text("87.5% of the guesses were right")
+
+    critical = page.get_by_role("checkbox", name=f"{truth[sample[0]]} is critical")
+    critical.click()
+    expect(critical).to_be_checked()
+    page.get_by_label("At most").fill("45")
+    expect(page.get_by_test_id("proposal")).to_contain_text(re.compile(r"About \d+ checks"))
+    page.get_by_role("button", name="Start checking").click()
+    expect(screen.part("notices")).to_contain_text("Checking guesses to accept")
+    while taught.state().open_audit:
+        frozen = taught.state().open_audit.sample
+        screen.name(frozen[screen.current()].guess)
+        screen.wait_until_saved()
+    accepted = taught.status().accepted
+    expect(screen.part("endedText")).to_have_text(f"Passed: {accepted} guesses accepted.")
+    screen.go_to("Confidence")
+    expect(page.get_by_test_id("acceptances")).to_contain_text(f"of them are {truth[sample[0]]}")
+    page.get_by_role("button", name=f"Revoke {accepted} accepted").click()
+    expect(page.get_by_test_id("acceptances")).to_be_empty()
+    assert taught.status().accepted == 0
+
+
+def test_review_and_files_that_change_meanwhile(project, moths, truth, start_app, open_screen):
+    wrong, disputed, edited, moved = list(truth)[:4]
+    stranger = next(name for name in truth.values() if name.split()[0] != truth[wrong].split()[0])
+    project.editor("one").label(
+        dict(list(truth.items())[:120]) | {wrong: stranger, disputed: "<i>"}
+    )
+    project.editor("two").label({disputed: truth[disputed]})
+    screen = open_screen(start_app("label", moths))
+    page = screen.page
+    screen.go_to("Review")
+    case = page.get_by_test_id("suspect").filter(has_text=wrong)
+    case.locator("img").first.click()
+    expect(page.locator("dialog[open] figcaption")).to_have_text(wrong)
+    screen.press("Escape")
+    case.get_by_role("button", name="Change to").click()
+    expect(case).to_have_count(0)
+    assert project.labels()[wrong].split()[0] == truth[wrong].split()[0]
+    page.get_by_test_id("dispute").get_by_text("one: <i>").get_by_role("button").click()
+    expect(page.get_by_test_id("dispute")).to_have_count(0)
+    assert project.labels()[disputed] == "<i>"
+
+    Image.open(moths / edited).rotate(90).save(moths / edited)
+    (moths / moved).rename(moths / "moved.jpg")
+    (moths / "twin.jpg").write_bytes((moths / wrong).read_bytes())
+    expect(page.get_by_test_id("duplicates").first).to_contain_text("2 identical files")
+    page.get_by_test_id("changed").get_by_role("button", name="Still right").click()
+    expect(page.get_by_test_id("changed")).to_have_count(0)
+    assert project.labels()["moved.jpg"] == truth[moved]
+
+
+def test_subfolders_are_offered_and_images_dropped(tmp_path, make_images, start_app, open_screen):
+    folder = make_images(tmp_path / "sorted", "Jay/1.png", "Jay/2.png", "Crow/1.png", "new.png")
+    dropped = (folder / "new.png").rename(tmp_path / "new.png")
+    screen = open_screen(start_app("label", folder))
+    page = screen.page
+    page.get_by_role("button", name="Preview them as labels").click()
+    expect(page.get_by_text("New classes: 2 (Crow, Jay)")).to_be_visible()
+    expect(page.get_by_test_id("counts")).to_have_text("0 of 3 labelled")
+    page.get_by_role("button", name="Import", exact=True).click()
+    page.locator("#drop-zone input[type=file]").set_input_files(dropped)
+    expect(page.get_by_test_id("counts")).to_have_text("3 of 4 labelled")
+    assert (folder / "added/new.png").read_bytes() == dropped.read_bytes()
