@@ -8,7 +8,6 @@ from fieldmark.app.embeddings import stored_projection
 from fieldmark.app.recipe import Recipe
 from fieldmark.engine.arrays import Floats
 from fieldmark.engine.backbone import Backbone, best_device
-from fieldmark.engine.embedder import HAS_LEAN_FORM
 from fieldmark.engine.saliency import saliency
 from fieldmark.store.decode import decode
 from fieldmark.store.errors import FieldmarkError, InputError
@@ -20,10 +19,9 @@ _one_at_a_time = threading.Lock()
 
 @lru_cache(maxsize=1)
 def load_backbone(recipe: Recipe) -> Backbone:
-    """With no merging, since a merged token has no one place in the image."""
-    lean = bool(HAS_LEAN_FORM.match(recipe.backbone))
+    """In PyTorch, since an explanation needs gradients."""
     with recipe.loading() as weights:
-        return Backbone(recipe.backbone, weights, lean=lean, merges=False).to(best_device())
+        return Backbone(recipe.backbone, weights).to(best_device())
 
 
 def prepare(store: Store) -> None:

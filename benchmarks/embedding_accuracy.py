@@ -1,4 +1,4 @@
-"""What the fast embedding costs in accuracy, against plain fp32 PyTorch with every token."""
+"""What the fast embedding costs in accuracy, against plain fp32 PyTorch."""
 
 from pathlib import Path
 from unittest import mock
@@ -28,7 +28,7 @@ def main():
             with mock.patch.object(
                 batches,
                 "open_embedder",
-                lambda *_: TorchEmbedder(DEFAULT_BACKBONE, None, lean=False),
+                lambda *_: TorchEmbedder(DEFAULT_BACKBONE, None),
             ):
                 plain.index()
                 plain.study()

@@ -13,7 +13,6 @@ from fieldmark.engine.arrays import Floats
 from fieldmark.engine.covariance import covariance, square_root, upper_triangle
 from fieldmark.engine.descriptors import Descriptors
 from fieldmark.engine.embedder import Features, Pixels
-from fieldmark.engine.lean import LeanTransformer
 from fieldmark.engine.weights import load_pretrained
 
 CPU_BATCH = 8
@@ -30,26 +29,20 @@ class Backbone(nn.Module):
     mean: Tensor
     spread: Tensor
 
-    def __init__(self, name: str, weights: Path | None, *, lean: bool, merges: bool = True) -> None:
+    def __init__(self, name: str, weights: Path | None) -> None:
         super().__init__()
         model, self.side = load_pretrained(name, weights)
         self.model: Any = model.requires_grad_(False)
-        self.lean = LeanTransformer(model, merges=merges) if lean else None
         colours = resolve_model_data_config(model)
         self.register_buffer("mean", 255 * torch.tensor(colours["mean"])[:, None, None])
         self.register_buffer("spread", 255 * torch.tensor(colours["std"])[:, None, None])
-        self.eval()
+
+    def normalised(self, pixels: Tensor) -> Tensor:
+        return (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.spread
 
     def forward(self, pixels: Tensor) -> Features:
-        images = (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.spread
-        if self.lean and len(images) == 1:
-            return Features(*(part[None] for part in self.lean(images[0])))
-        if self.lean:
-            return Features(*torch.vmap(self.lean)(images))
-        local = self.model.forward_features(images)
-        tokens = self.as_tokens(local)
-        areas = torch.full_like(tokens[..., :1], 1 / tokens.shape[1])
-        return Features(self.model.forward_head(local, pre_logits=True), tokens, areas)
+        local = self.model.forward_features(self.normalised(pixels))
+        return Features(self.model.forward_head(local, pre_logits=True), self.as_tokens(local))
 
     def as_tokens(self, local: Tensor) -> Tensor:
         """Any layer's output as [images, places, channels]."""
@@ -60,8 +53,6 @@ class Backbone(nn.Module):
 
     def layer_at(self, depth: float) -> nn.Module:
         """The block or stage that lies this share of the way through the model."""
-        if self.lean:
-            return self.lean.outputs[int(depth * len(self.lean.outputs))]
         stages = self.model.feature_info
         return self.model.get_submodule(stages[int(depth * len(stages))]["module"])
 
@@ -69,17 +60,17 @@ class Backbone(nn.Module):
 class CovariancePooling(nn.Module):
     """iSQRT-COV of each image's projected tokens, at unit length."""
 
-    def forward(self, tokens: Tensor, areas: Tensor, projection: Tensor) -> Tensor:
-        roots = square_root(covariance(tokens.float() @ projection, areas.float()))
+    def forward(self, tokens: Tensor, projection: Tensor) -> Tensor:
+        roots = square_root(covariance(tokens.float() @ projection))
         return F.normalize(upper_triangle(roots))
 
 
 class TorchEmbedder:
     """On a GPU in half precision, and on the CPU for models that are not compiled."""
 
-    def __init__(self, name: str, weights: Path | None, *, lean: bool) -> None:
+    def __init__(self, name: str, weights: Path | None) -> None:
         self._device = best_device()
-        self._backbone = Backbone(name, weights, lean=lean).to(self._device)
+        self._backbone = Backbone(name, weights).to(self._device)
         self._is_gpu = self._device.type != "cpu"
         self._one_at_a_time = threading.Lock()
         self.side = self._backbone.side
@@ -98,7 +89,7 @@ class TorchEmbedder:
     def describe(self, features: Features, projection: Floats) -> Descriptors:
         with self._one_at_a_time:
             directions = torch.from_numpy(projection).to(self._device)
-            pooled = CovariancePooling()(features.tokens, features.areas, directions)
+            pooled = CovariancePooling()(features.tokens, directions)
             return Descriptors(self.as_numpy(features.vectors), self.as_numpy(pooled))
 
     def as_numpy(self, values: Tensor) -> Floats:

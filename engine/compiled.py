@@ -42,12 +42,8 @@ class CompiledEmbedder:
         return Features(*map(np.concatenate, zip(*each, strict=True)))
 
     def describe(self, features: Features, projection: Floats) -> Descriptors:
-        pooled = [
-            self._pooling.run(
-                None, {"tokens": t[None], "areas": a[None], "projection": projection}
-            )[0]
-            for t, a in zip(features.tokens, features.areas, strict=True)
-        ]
+        inputs = ({"tokens": own[None], "projection": projection} for own in features.tokens)
+        pooled = [self._pooling.run(None, given)[0] for given in inputs]
         return Descriptors(features.vectors, np.concatenate(pooled))
 
     def as_numpy(self, values: Floats) -> Floats:

@@ -3,6 +3,7 @@
 import logging
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import onnx
@@ -12,26 +13,29 @@ from onnx import helper, numpy_helper
 from fieldmark.engine.arrays import Floats, Ints
 from fieldmark.engine.backbone import Backbone, CovariancePooling
 from fieldmark.engine.embedder import COVARIANCE_CHANNELS
+from fieldmark.engine.rotated import RotatedBackbone
 
-RUNTIME_OPERATORS = "com.microsoft"
+RUNTIME = "com.microsoft"
+# Which of the 256 levels stands for zero after a GELU, which goes no lower than GELU_FLOOR.
+ZERO = 16
+GELU_FLOOR = -0.171
 
 
 def compile_backbone(name: str, weights: Path | None) -> tuple[bytes, bytes]:
     """The backbone and its covariance pooling, each for one image."""
-    backbone = Backbone(name, weights, lean=True)
+    backbone = Backbone(name, weights)
     pixels = torch.zeros(1, backbone.side, backbone.side, 3, dtype=torch.uint8)
-    _, tokens, areas = backbone(pixels)
+    tokens = backbone(pixels).tokens
     projection = torch.zeros(tokens.shape[2], COVARIANCE_CHANNELS)
-    network = _exported(backbone, pixels=pixels)
+    network = _exported(RotatedBackbone(backbone), pixels=pixels)
     _quantise(network)
-    pooling = _exported(
-        CovariancePooling().eval(), tokens=tokens, areas=areas, projection=projection
-    )
+    pooling = _exported(CovariancePooling().eval(), tokens=tokens, projection=projection)
     return network.SerializeToString(), pooling.SerializeToString()
 
 
 def _exported(module: torch.nn.Module, **inputs: torch.Tensor) -> onnx.ModelProto:
-    logging.getLogger("torch.onnx").setLevel(logging.ERROR)
+    for library in ("torch.onnx", "onnx_ir", "onnxscript"):
+        logging.getLogger(library).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         arguments = tuple(inputs.values())
         program = torch.onnx.export(module, arguments, input_names=list(inputs), verbose=False)
@@ -42,23 +46,69 @@ def _exported(module: torch.nn.Module, **inputs: torch.Tensor) -> onnx.ModelProt
 def _quantise(model: onnx.ModelProto) -> None:
     """Linear layers get 8-bit weights, and round their input to 8 bits as they run.
 
-    The last block's are MatMul, not Gemm, and so stay exact. Errors there would cost most.
+    Those of the class token in the last block are MatMul, not Gemm, and so stay exact.
     """
-    constants = {constant.name: constant for constant in model.graph.initializer}
-    for node in model.graph.node:
-        if node.op_type == "Gemm" and len(node.input) == 3 and node.input[1] in constants:
-            values, name, bias = node.input
-            whole, scales = _in_eight_bits(numpy_helper.to_array(constants[name]).T)
-            constants[name].CopyFrom(numpy_helper.from_array(whole, name))
-            model.graph.initializer.append(numpy_helper.from_array(scales, f"{name}.scales"))
-            inputs = [values, name, f"{name}.scales", "", bias]
-            node.CopyFrom(
-                helper.make_node(
-                    "DynamicQuantizeMatMul", inputs, node.output, domain=RUNTIME_OPERATORS
-                )
+    graph, nodes = model.graph, []
+    constants = {constant.name: constant for constant in graph.initializer}
+    for node in graph.node:
+        if node.op_type != "Gemm" or len(node.input) < 3 or node.input[1] not in constants:
+            nodes.append(node)
+            continue
+        (values, name, bias), (output,) = node.input, node.output
+        whole, scales = _in_eight_bits(numpy_helper.to_array(constants[name]).T)
+        weights = [
+            _constant(graph, f"{name}.whole", whole),
+            _constant(graph, f"{name}.scales", scales),
+        ]
+        if len(whole) <= len(scales):
+            inputs = [values, *weights, "", bias]
+            nodes.append(
+                helper.make_node("DynamicQuantizeMatMul", inputs, [output], domain=RUNTIME)
             )
-    model.graph.ClearField("value_info")
-    model.opset_import.append(helper.make_opsetid(RUNTIME_OPERATORS, 1))
+        else:
+            nodes += _token_by_token(graph, values, weights, bias, output)
+    used = {name for node in nodes for name in node.input}
+    kept = [constant for constant in graph.initializer if constant.name in used]
+    graph.CopyFrom(helper.make_graph(nodes, graph.name, graph.input, graph.output, kept))
+    model.opset_import.append(helper.make_opsetid(RUNTIME, 1))
+
+
+def _token_by_token(
+    graph: onnx.GraphProto, values: str, weights: list[str], bias: str, output: str
+) -> list[onnx.NodeProto]:
+    """The layer after a GELU. Each token gets its own scale, since a few are far larger."""
+    nodes: list[onnx.NodeProto] = []
+
+    def add(operator: str, *inputs: Any, **attributes: Any) -> str:
+        name = f"{output}.{len(nodes)}"
+        names = [
+            given if isinstance(given, str) else _constant(graph, f"{name}.{place}", given)
+            for place, given in enumerate(inputs)
+        ]
+        nodes.append(helper.make_node(operator, names, [name], **attributes))
+        return name
+
+    across = np.array([1])
+    above = add("Div", add("ReduceMax", values, across, keepdims=0), np.float32(255 - ZERO))
+    scales = add("Max", above, np.float32(GELU_FLOOR / -ZERO))
+    zeros = add("Expand", np.uint8(ZERO), add("Shape", scales))
+    whole = add("QuantizeLinear", values, scales, zeros, axis=0)
+    product = add(
+        "MatMulIntegerToFloat",
+        whole,
+        weights[0],
+        np.float32(1),
+        weights[1],
+        np.uint8(ZERO),
+        domain=RUNTIME,
+    )
+    scaled = add("Mul", product, add("Unsqueeze", scales, across))
+    return [*nodes, helper.make_node("Add", [scaled, bias], [output])]
+
+
+def _constant(graph: onnx.GraphProto, name: str, values: Any) -> str:
+    graph.initializer.append(numpy_helper.from_array(np.asarray(values), name))
+    return name
 
 
 def _in_eight_bits(weights: Floats) -> tuple[Ints, Floats]:

@@ -6,10 +6,10 @@ from torch import Tensor
 NEWTON_SCHULZ_STEPS = 5
 
 
-def covariance(tokens: Tensor, weights: Tensor) -> Tensor:
-    """[batch, tokens, channels] to [batch, channels, channels]. Each image's weights sum to one."""
-    centred = tokens - (weights * tokens).sum(dim=1, keepdim=True)
-    return centred.mT @ (weights * centred)
+def covariance(tokens: Tensor) -> Tensor:
+    """[batch, tokens, channels] to [batch, channels, channels]."""
+    centred = tokens - tokens.mean(dim=1, keepdim=True)
+    return centred.mT @ centred / tokens.shape[1]
 
 
 def square_root(matrices: Tensor, steps: int = NEWTON_SCHULZ_STEPS) -> Tensor:

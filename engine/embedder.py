@@ -16,8 +16,8 @@ from fieldmark.engine.descriptors import Descriptors
 
 COVARIANCE_CHANNELS = 64
 INPUT_SIZE = 224
-# The models on which merged tokens and 8-bit weights are known to work.
-HAS_LEAN_FORM = re.compile(r"vit_(small|base|large)_patch14(_reg4)?_dinov2")
+# The models on which 8-bit weights are known to work.
+COMPILED = re.compile(r"vit_(small|base|large)_patch14(_reg4)?_dinov2")
 
 Pixels = NDArray[np.uint8]
 
@@ -32,9 +32,7 @@ class Features(NamedTuple):
     vectors: Any
     """[images, width]: the class token, or the pooled features of a model without one."""
     tokens: Any
-    """[images, places, channels]: late local features."""
-    areas: Any
-    """[images, places, 1]: the share of the image that each stands for."""
+    """[images, places, channels]: the last layer's local features."""
 
 
 class Embedder(Protocol):
@@ -52,13 +50,13 @@ class Embedder(Protocol):
 
 def open_embedder(name: str, weights: Path | None, key: str) -> Embedder:
     """The fastest way that this computer has. `key` tells one set of weights from another."""
-    if HAS_LEAN_FORM.match(name) and not _has_gpu():
+    if COMPILED.match(name) and not _has_gpu():
         from fieldmark.engine.compiled import CompiledEmbedder
 
         return CompiledEmbedder(name, weights, key)
     from fieldmark.engine.backbone import TorchEmbedder
 
-    return TorchEmbedder(name, weights, lean=bool(HAS_LEAN_FORM.match(name)))
+    return TorchEmbedder(name, weights)
 
 
 def _has_gpu() -> bool:
@@ -78,8 +76,6 @@ def as_pixels(image: Image.Image, side: int) -> Pixels:
 def fit_projection(embedder: Embedder, batches: Sequence[Features]) -> Floats:
     """[channels, 64]: the directions in which tokens vary most within an image."""
     tokens = np.concatenate([embedder.as_numpy(batch.tokens) for batch in batches])
-    areas = np.concatenate([embedder.as_numpy(batch.areas) for batch in batches])
-    centred = (tokens - (areas * tokens).sum(axis=1, keepdims=True)) * np.sqrt(areas)
-    rows = centred.reshape(-1, tokens.shape[2])
+    rows = (tokens - tokens.mean(axis=1, keepdims=True)).reshape(-1, tokens.shape[2])
     directions = np.linalg.eigh(rows.T @ rows).eigenvectors
     return np.ascontiguousarray(directions[:, ::-1][:, :COVARIANCE_CHANNELS])

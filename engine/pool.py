@@ -13,6 +13,8 @@ FEWEST_VIEWS = 200
 FEWEST_JUDGES = 100
 MOST_JUDGES = 1000
 CLEARLY = 3
+# A space with the covariance gains more from tightening than its cohesion shows beforehand.
+COVARIANCE_BONUS = 1.08
 
 
 class Pool:
@@ -32,11 +34,14 @@ class Pool:
     def space(self, labels: Ints) -> Space:
         """The space with the clearest groups, unless the labels clearly speak for another.
 
-        Covariances and views help textures and specimens at any angle, and harm photographs.
+        Covariances and views help textures, fine parts and specimens at any angle, but not all.
         """
         if not self._spaces or self.settings.unlabelled_share < 1:
             self._spaces = self._candidates(self.used(labels))
-        favourite = max(self._spaces, key=lambda space: space.cohesion)
+        plain = self._spaces[0]
+        favourite = max(
+            self._spaces, key=lambda s: s.cohesion * (1 if s is plain else COVARIANCE_BONUS)
+        )
         judges = balanced_sample(labels, MOST_JUDGES)
         if len(judges) < FEWEST_JUDGES:
             return favourite

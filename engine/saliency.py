@@ -27,10 +27,8 @@ def saliency(
 
     with backbone.layer_at(DEPTH).register_forward_hook(follow_from_here):
         pixels = torch.tensor(as_pixels(image, backbone.side), device=backbone.mean.device)
-        vectors, local, areas = (part.cpu() for part in backbone(pixels[None]))
-    descriptors = torch.cat(
-        [vectors, CovariancePooling()(local, areas, torch.tensor(projection))], 1
-    )
+        vectors, local = (part.cpu() for part in backbone(pixels[None]))
+    descriptors = torch.cat([vectors, CovariancePooling()(local, torch.tensor(projection))], 1)
     score = descriptors[0] @ torch.tensor(evidence).float()
     (gradient,) = torch.autograd.grad(score, activations[-1])
     tokens, slopes = (

@@ -13,6 +13,7 @@ from fieldmark.assets.moths import specimens
 from fieldmark.engine.backbone import Backbone
 from fieldmark.engine.compiling import _in_eight_bits
 from fieldmark.engine.embedder import as_pixels
+from fieldmark.engine.rotated import RotatedBackbone
 
 
 @pytest.fixture(scope="module")
@@ -22,23 +23,19 @@ def pixels():
 
 @pytest.fixture(scope="module")
 def plain(pixels):
-    return Backbone(DEFAULT_BACKBONE, None, lean=False)(torch.tensor(pixels))
+    return Backbone(DEFAULT_BACKBONE, None)(torch.tensor(pixels))
 
 
-def test_the_lean_form_is_exact_but_for_merging_and_the_same_in_a_batch(pixels, plain):
-    backbone, images = Backbone(DEFAULT_BACKBONE, None, lean=True), torch.tensor(pixels[:2])
-    together, swapped = backbone(images), backbone(images.flip(0))
-    assert torch.equal(together.vectors, swapped.vectors.flip(0))
-    assert together.areas.sum(1) == pytest.approx(1)
-    assert together.tokens.shape[1] < plain.tokens.shape[1]
-    unmerged = Backbone(DEFAULT_BACKBONE, None, lean=True, merges=False)
-    assert torch.allclose(unmerged(images).vectors, plain.vectors[:2], atol=5e-3)
+def test_the_rotation_changes_nothing(pixels, plain):
+    vectors, tokens = RotatedBackbone(Backbone(DEFAULT_BACKBONE, None))(torch.tensor(pixels[:1]))
+    assert torch.allclose(vectors, plain.vectors[:1], atol=0.03)
+    assert (tokens - plain.tokens[:1]).abs().mean() < 0.005
 
 
 def test_the_default_is_close_to_plain_pytorch_and_ignores_its_batch(pixels, plain):
     embedder, expected = load_embedder(Recipe()), plain.vectors.numpy()
     vectors = embedder.as_numpy(embedder.features(pixels).vectors)
-    assert np.square(vectors - expected).sum() < 0.1 * np.square(expected - expected.mean(0)).sum()
+    assert np.square(vectors - expected).sum() < 0.04 * np.square(expected - expected.mean(0)).sum()
     alone = embedder.as_numpy(embedder.features(pixels[3:4]).vectors)
     assert alone[0] == pytest.approx(vectors[3], abs=0.05)
 

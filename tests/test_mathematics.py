@@ -17,16 +17,6 @@ from fieldmark.engine.covariance import covariance, square_root, upper_triangle
 seeds = st.integers(0, 2**31)
 
 
-def plain_covariance(tokens):
-    return covariance(tokens, torch.full_like(tokens[..., :1], 1 / tokens.shape[1]))
-
-
-def test_a_merged_token_counts_as_often_as_it_was_merged():
-    tokens = torch.arange(12.0).reshape(1, 3, 4) ** 2
-    weighted = covariance(tokens, torch.tensor([0.5, 0.25, 0.25])[None, :, None])
-    assert torch.allclose(weighted, plain_covariance(tokens[:, [0, 0, 1, 2]]))
-
-
 def normal(seed, *shape):
     return torch.from_numpy(np.random.default_rng(seed).normal(size=shape))
 
@@ -34,7 +24,7 @@ def normal(seed, *shape):
 @given(seeds, st.integers(2, 8), st.sampled_from([1e-3, 1, 1e3]))
 def test_the_square_root_matches_an_eigendecomposition(seed, size, scale):
     tokens = scale * normal(seed, 1, 100, size)
-    matrix = plain_covariance(tokens)
+    matrix = covariance(tokens)
     np.testing.assert_allclose(matrix[0], np.cov(tokens[0].T, bias=True), atol=1e-9 * scale**2)
     values, vectors = np.linalg.eigh(matrix[0].numpy())
     exact = vectors * values**0.5 @ vectors.T
@@ -44,7 +34,7 @@ def test_the_square_root_matches_an_eigendecomposition(seed, size, scale):
 
 def test_a_blank_image_gives_zeros_and_finite_gradients():
     tokens = torch.ones(1, 9, 4, requires_grad=True)
-    root = square_root(plain_covariance(tokens))
+    root = square_root(covariance(tokens))
     root.sum().backward()
     assert not root.any()
     assert tokens.grad.isfinite().all()
@@ -55,7 +45,7 @@ def test_gradients_through_covariance_pooling_and_prototypes():
     prototypes = Prototypes(normal(0, 3, 6), labels)
 
     def loss(tokens, weight):
-        features = F.normalize(upper_triangle(square_root(plain_covariance(tokens))))
+        features = F.normalize(upper_triangle(square_root(covariance(tokens))))
         scores = torch.func.functional_call(prototypes, {"weight": weight}, features)
         return F.cross_entropy(scores, labels) + entropy(scores)
 
