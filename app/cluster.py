@@ -8,7 +8,7 @@ from typing import Any
 
 from fieldmark.app.batches import Embedded, Job, load_embedder
 from fieldmark.engine.arrays import Floats
-from fieldmark.store.errors import FieldmarkError
+from fieldmark.store.errors import FieldmarkError, InputError
 from fieldmark.store.records import ImageFile
 
 FILES_IN_A_TASK = (8, 256)
@@ -20,6 +20,8 @@ def embed_on_ray(
 ) -> Iterator[Embedded]:
     if not files:
         return
+    if address == "local":
+        raise InputError("--ray needs a running cluster. Without it, every core here is used.")
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     try:
         import ray.data

@@ -49,7 +49,7 @@ class Accuracy:
 
 def checks(state: LabelState, audit: Audit) -> list[Check]:
     """The start of the sample, up to its last answer. Passing over an image cannot help."""
-    answers = [state.answer(audit, path) for path in audit.sample]
+    answers = list(map(audit.answers.get, audit.sample))
     if audit.outcome:
         count = audit.outcome["checks"]
     else:
@@ -93,9 +93,7 @@ def accuracy(state: LabelState, *, images: int, backbone: str) -> Accuracy | Non
     )
     # An undo or a deleted class leaves fewer labels, and accepting leaves harder images.
     then = sum(terms.labelled.values()) + terms.accepted
-    now = len(state.labels) - sum(
-        bool(state.answer(audit, p)) for p in audit.sample if p in state.labels
-    )
+    now = len(state.labels) - len(audit.answers.keys() & state.labels.keys())
     return Accuracy(
         *interval(answered, audit.population),
         checked=len(answered),

@@ -12,11 +12,11 @@ import numpy as np
 from browser import FIELDMARK
 from PIL import Image
 
-BATCH = 32
+BATCHES = (4, 8, 32)
 MEGAPIXELS_12 = (4000, 3000)
 
 
-def usual_loop(folder):
+def usual_loop(folder, batch):
     import timm
     import torch
     from torchvision import transforms
@@ -33,8 +33,8 @@ def usual_loop(folder):
     )
     files, started = sorted(Path(folder).glob("[!.]*")), time.perf_counter()
     with torch.inference_mode():
-        for at in range(0, len(files), BATCH):
-            images = [prepare(Image.open(file).convert("RGB")) for file in files[at : at + BATCH]]
+        for at in range(0, len(files), batch):
+            images = [prepare(Image.open(file).convert("RGB")) for file in files[at : at + batch]]
             model(torch.stack(images).to(device)).cpu()
     print(time.perf_counter() - started)
 
@@ -54,13 +54,15 @@ def timed(*command):
 
 def compare(title, folder):
     count = len(list(folder.iterdir()))
-    theirs, loop_alone = timed(sys.executable, __file__, str(folder), "--usual-loop")
     ours, _ = timed(FIELDMARK, "index", folder)
-    print(
-        f"{title}: {count / ours:.1f} against {count / theirs:.1f} images/s, "
-        f"{theirs / ours:.2f} x; {float(loop_alone) / ours:.2f} x without its start-up",
-        flush=True,
-    )
+    print(f"{title}: {count / ours:.1f} images/s")
+    for batch in BATCHES:
+        theirs, loop_alone = timed(sys.executable, __file__, folder, "--usual-loop", str(batch))
+        print(
+            f"  batches of {batch}: {count / theirs:.1f} images/s, {theirs / ours:.2f} x; "
+            f"{float(loop_alone) / ours:.2f} x with only its start-up left out",
+            flush=True,
+        )
 
 
 def main():
@@ -68,10 +70,10 @@ def main():
     parser.add_argument("folder", type=Path, help="of class folders with small images")
     parser.add_argument("--small", type=int, default=1000)
     parser.add_argument("--large", type=int, default=200)
-    parser.add_argument("--usual-loop", action="store_true", help="run only the baseline")
+    parser.add_argument("--usual-loop", type=int, metavar="BATCH", help="run only the baseline")
     options, random = parser.parse_args(), np.random.default_rng(0)
     if options.usual_loop:
-        return usual_loop(options.folder)
+        return usual_loop(options.folder, options.usual_loop)
     files = random.permutation(sorted(options.folder.glob("[!.]*/*")))
     with tempfile.TemporaryDirectory() as scratch:
         warm, small, large = (Path(scratch, name) for name in ("warm", "small", "large"))

@@ -1,4 +1,4 @@
-"""DINOv2 rewritten so that its numbers fit 8 bits, by a rotation (after QuaRot, Ashkboos et al.)."""
+"""DINOv2, rotated so that its numbers fit 8 bits (after QuaRot, Ashkboos et al.)."""
 
 from typing import Any
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
-from fieldmark.store.records import Change, Event, ImageFile
+from fieldmark.store.records import Change, Decision, Event, ImageFile
 
 
 class Terms(NamedTuple):
@@ -52,13 +52,15 @@ class Audit:
     """What each class is called now; None if it was deleted."""
     sample: dict[str, Draw]
     """By path, in the order drawn."""
+    answers: Mapping[str, Decision]
+    """What was said without seeing the guess. A later change of mind does not count."""
     outcome: Mapping[str, Any] | None = None
     """None while answers are awaited."""
 
     @classmethod
     def opened_by(cls, event: Event, classes: Iterable[str]) -> "Audit":
         terms = Terms(**json.loads(event.text))
-        return cls(event.action, event.annotator, event.at, terms, {n: n for n in classes}, {})
+        return cls(event.action, event.annotator, event.at, terms, {n: n for n in classes}, {}, {})
 
     @property
     def population(self) -> int:
@@ -73,7 +75,16 @@ class Audit:
         return self.terms.max_error is not None
 
     def with_class_replaced(self, old: str, new: str | None) -> "Audit":
-        return replace(self, names={k: new if v == old else v for k, v in self.names.items()})
+        names = {then: new if now == old else now for then, now in self.names.items()}
+        moved = {
+            p: said._replace(label=new) for p, said in self.answers.items() if said.label == old
+        }
+        return replace(self, names=names, answers={**self.answers, **moved})
+
+    def with_answer(self, path: str, said: Decision) -> "Audit":
+        if self.outcome is not None and path in self.answers:
+            return self
+        return replace(self, answers={**self.answers, path: said})
 
 
 def opening(terms: Terms, sample: Iterable[tuple[ImageFile, Draw]]) -> list[Change]:

@@ -40,13 +40,9 @@ class LabelState:
     def awaited(self) -> dict[str, int]:
         """The images of the open audit that have no answer yet, and their place in it."""
         audit = self.open_audit
-        sample = enumerate(audit.sample) if audit else ()
-        return {path: place for place, path in sample if audit and not self.answer(audit, path)}
-
-    def answer(self, audit: Audit, path: str) -> Decision | None:
-        """What a person has said of an image since the audit drew it."""
-        said = self.decisions.get(path)
-        return said if said and said.action > audit.action and said.status != "accepted" else None
+        if audit is None:
+            return {}
+        return {path: place for place, path in enumerate(audit.sample) if path not in audit.answers}
 
     @cached_property
     def labels(self) -> dict[str, str]:
@@ -138,6 +134,9 @@ class LabelState:
         self.decisions[path] = Decision(
             status, label, annotator, at, action, content, note, confidence, earlier, is_confirmed
         )
+        for opened, audit in self.audits.items() if kind != "accepted" else ():
+            if path in audit.sample:
+                self.audits[opened] = audit.with_answer(path, self.decisions[path])
         if label and label not in self.classes:
             self.classes[label] = NO_INFO
         if self.referred.get(path, annotator) != annotator:

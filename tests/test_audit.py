@@ -50,6 +50,14 @@ def test_no_way_of_not_answering_flatters_the_figure(taught):
     assert list(taught.state().awaited) == sample
 
 
+def test_agreeing_with_the_model_afterwards_does_not_count(taught):
+    frozen, sample = guesses(taught), taught.audit(2)
+    taught.label({sample[0]: "Slip"})
+    taught.label({sample[0]: frozen[sample[0]], sample[1]: "Other"})
+    taught.editor().confirm({sample[1]: frozen[sample[1]]})
+    assert taught.accuracy().estimate == 0.5
+
+
 def test_unsure_images_are_sampled_too_and_must_be_answered_anew(taught):
     taught.editor().set_aside(list(guesses(taught)), "unsure", note="blurred")
     sample = taught.audit(500)

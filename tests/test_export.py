@@ -144,9 +144,10 @@ def test_sources_floor_soft_labels_and_embeddings(taught, tmp_path):
     assert "Accuracy is not yet measured" in card
 
 
-def test_hugging_face_reads_it_whatever_things_are_called(tmp_path, make_images):
+def test_hugging_face_reads_it_whatever_things_are_called(tmp_path, make_images, monkeypatch):
     import datasets
 
+    monkeypatch.setattr(datasets.config, "HF_UPDATE_DOWNLOAD_COUNTS", False)
     labels = {"test/a.jpg": "2024-01-01", "val.png": "007", "b.heic": "test", "c.jpg": "007"}
     with Project.open(make_images(tmp_path / "photos", *labels)) as project:
         project.scan()

@@ -22,6 +22,8 @@ def cluster(monkeypatch):
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     from ray.cluster_utils import Cluster
 
+    # Even with statistics off, this process asks cloud metadata services where it runs.
+    monkeypatch.setattr("ray._private.node.Node.start_api_server", lambda *_, **__: None)
     node = {"num_cpus": 1, "object_store_memory": 10**8, "node_ip_address": "127.0.0.1"}
     cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
     cluster.add_node(**node)

@@ -82,6 +82,13 @@ def plain(heading: str) -> str:
     return re.sub(r"[\W_]", "", heading).lower()
 
 
+@lru_cache(maxsize=1024)
+def standard(heading: str) -> str:
+    """The usual spelling of a column that has a meaning here, and any other as it is."""
+    known = (*OWN_COLUMNS, "parent", "description")
+    return next((name for name in known if plain(name) == plain(heading)), heading.strip())
+
+
 def is_own_column(heading: str) -> bool:
     # Hugging Face takes any column that ends in file_name for more images.
     name = plain(heading)
@@ -115,7 +122,8 @@ def incoming(record: Mapping[str, Any], origin: str) -> IncomingLabel:
 def as_text(value: Any, origin: str) -> str:
     if isinstance(value, list | dict):
         raise InputError(f"{origin}: {str(value)[:60]} is not one name or path.")
-    return "" if value is None else str(value)
+    # JSON can spell half a character, which no file could hold.
+    return "" if value is None else str(value).encode(errors="replace").decode()
 
 
 def check_size(path: Path) -> None:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from fieldmark.store.errors import InputError
 from fieldmark.store.formats.copies import place_images
-from fieldmark.store.formats.data_set import DataSet, incoming, parse_json, read_text
+from fieldmark.store.formats.data_set import DataSet, incoming, parse_json, read_text, standard
 from fieldmark.store.records import IncomingLabel
 
 METADATA = ("metadata.jsonl", "metadata.csv", "metadata.parquet")
@@ -45,7 +45,8 @@ def read_json_lines(file: Path) -> list[IncomingLabel]:
     for number, line in enumerate(read_text(file).split("\n"), start=1):
         if line.strip():
             record = parse_json(line, origin := f"{file.name}, line {number}")
-            if not isinstance(record, dict) or not record.keys() & {"file_name", "path"}:
+            record = {standard(k): v for k, v in record.items()} if isinstance(record, dict) else {}
+            if not record.keys() & {"file_name", "path"}:
                 raise InputError(f"{origin} has no 'file_name'.")
             name = record.pop("file_name", None)
             is_ours = "path" in record and ("source" in record or name is None)

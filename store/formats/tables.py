@@ -9,12 +9,12 @@ from pathlib import Path
 from fieldmark.store.errors import InputError
 from fieldmark.store.formats import parquet, workbooks
 from fieldmark.store.formats.data_set import (
-    OWN_COLUMNS,
     DataSet,
     Record,
     incoming,
     plain,
     read_text,
+    standard,
 )
 from fieldmark.store.records import ClassInfo, IncomingLabel, class_name
 
@@ -22,7 +22,6 @@ OTHER_HEADINGS = {
     "path": ("file", "filename", "filepath", "image", "imagepath", "imagename", "relativepath"),
     "label": ("class", "classname", "category", "species", "taxon"),
 }
-KNOWN_HEADINGS = {plain(name): name for name in (*OWN_COLUMNS, "parent", "description")}
 SEPARATORS = ",;\t|"
 HEADER_WITHIN_LINES = 50
 # Spreadsheets run a cell that starts like this; a leading apostrophe keeps it text.
@@ -144,7 +143,7 @@ def _columns(cells: Sequence[str], required: Sequence[str], origin: str) -> list
     }
     if not all(found.values()):
         return None
-    columns = [KNOWN_HEADINGS.get(plain(cell), cell.strip()) for cell in cells]
+    columns = list(map(standard, cells))
     for wanted, places in found.items():
         if len(places) > 1:
             rivals = " and ".join(repr(cells[place]) for place in places)
