@@ -1,6 +1,5 @@
 """Running the backbone: once over every image, and again over a capped number of second views."""
 
-import random
 import time
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -80,9 +79,7 @@ def embed_views(store: Store) -> Iterator[int]:
 
 
 def _in_useful_order(store: Store, files: list[ImageFile]) -> list[ImageFile]:
-    """Random, so that any beginning resembles the whole; then labelled images, to learn from."""
-    files.sort()
-    random.Random(0).shuffle(files)
+    """A sample of the whole first; then labelled images, to learn from; then the rest."""
     decisions = store.labels.state().decisions
     later = sorted(files[FIRST_IMAGES:], key=lambda file: file.path not in decisions)
     return files[:FIRST_IMAGES] + later

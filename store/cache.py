@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -80,12 +80,10 @@ class Cache:
         rows = self._db.rows("SELECT path FROM files WHERE problem IS NULL ORDER BY path")
         return [path for (path,) in rows]
 
-    def random_paths(self, count: int) -> list[str]:
-        sql = "SELECT path FROM files WHERE problem IS NULL ORDER BY random() LIMIT ?"
-        return [path for (path,) in self._db.rows(sql, [count])]
-
-    def unembedded(self, recipe: str) -> list[ImageFile]:
-        return self._files_where("problem IS NULL AND recipe IS NOT ?", recipe)
+    def unembedded(self, recipe: str, count: int = -1) -> list[ImageFile]:
+        """In a fixed, scattered order, so that any beginning resembles the whole folder."""
+        order = "ORDER BY (id * 2654435761) % 4294967296 LIMIT ?"
+        return self._files_where(f"problem IS NULL AND recipe IS NOT ? {order}", recipe, count)
 
     def embedded(self, recipe: str) -> EmbeddedFiles:
         sql = "SELECT path, id, embedding FROM files WHERE problem IS NULL AND recipe = ?"
@@ -126,7 +124,7 @@ class Cache:
         )
 
     def pool_revision(self) -> int:
-        """A number that changes whenever images come, go or are embedded."""
+        """A number that changes whenever embedded images come or go."""
         return self.note("pool") or 0
 
     def note_pool_change(self) -> None:
@@ -138,16 +136,20 @@ class Cache:
         files: Sequence[ImageFile],
         *,
         problems: Mapping[str, str] = {},
-        gone: Iterable[str] = (),
+        gone: Collection[str] = (),
         recipe: str | None = None,
     ) -> None:
         """With a `recipe`, each file is joined to the embedding of its content."""
+        touched = json.dumps([*(file.path for file in files), *gone])
+        in_pool = f"SELECT 1 FROM files WHERE recipe IS NOT NULL AND path {LISTED} LIMIT 1"
         with self._db.transaction() as db:
+            was_in_pool = self._db.value(in_pool, [touched])
             db.executemany(UPSERT_FILE, ((*file, problems.get(file.path)) for file in files))
             db.executemany("DELETE FROM files WHERE path = ?", [(path,) for path in gone])
             if recipe:
                 db.executemany(LINK_EMBEDDING, [(recipe, file.path) for file in files])
-            _change_pool_revision(db)
+            if was_in_pool or (recipe and self._db.value(in_pool, [touched])):
+                _change_pool_revision(db)
 
     def embedding_id(self, recipe: str, content_hash: str) -> int | None:
         sql = "SELECT id FROM embeddings WHERE recipe = ? AND hash = ?"

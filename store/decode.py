@@ -1,6 +1,7 @@
 """The one decoder: the screen and the model see the same upright sRGB picture."""
 
 import io
+import logging
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -68,6 +69,7 @@ def _deep_colour(path: Path, image: ImageFile.ImageFile) -> Image.Image | None:
         return None
     import imagecodecs
 
+    logging.getLogger("imagecodecs").setLevel(logging.ERROR)
     read = imagecodecs.png_decode if image.format == "PNG" else imagecodecs.tiff_decode
     values = np.asarray(read(path.read_bytes()))
     if image.getexif().get(ExifTags.Base.PlanarConfiguration) == 2:
@@ -75,7 +77,7 @@ def _deep_colour(path: Path, image: ImageFile.ImageFile) -> Image.Image | None:
     colours = 1 if values.shape[2] == 2 else 3
     # One factor for all channels, by the bits in use, so that no colour shifts.
     unused = max(int(values[..., :colours].max()).bit_length() - 8, 0)
-    shifts = np.array([unused] * colours + [8] * (image.mode == "RGBA"), dtype=np.uint16)
+    shifts = np.array([unused] * colours + [8] * image.has_transparency_data, dtype=np.uint16)
     picture = Image.fromarray((values[..., : len(shifts)] >> shifts).astype(np.uint8))
     picture.info["icc_profile"] = image.info.get("icc_profile")
     picture.getexif()[ExifTags.Base.Orientation] = image.getexif().get(ExifTags.Base.Orientation, 1)

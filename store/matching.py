@@ -31,13 +31,10 @@ class PathMatcher:
             by_stem[*folders, name.rpartition(".")[0]] += paths
         return dict(by_stem)
 
-    def match(self, row: IncomingLabel, base: str = "") -> str | None:
-        """The image meant, or None. A path that fits several is an error.
-
-        `base` is the folder that the row's file says its paths start from.
-        """
+    def match(self, row: IncomingLabel) -> str | None:
+        """The image meant, or None. A path that fits several is an error."""
         tidy = row.path.strip().replace("\\", "/").removeprefix("./")
-        for spelling in (f"{base}/{tidy}", row.path, tidy):
+        for spelling in (row.path, tidy):
             if spelling in self._paths:
                 return spelling
         parts = _parts(row.path)

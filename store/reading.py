@@ -1,5 +1,6 @@
 """Reading any source of labels, and finding the images that its rows mean."""
 
+from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -20,22 +21,35 @@ def read_source(
     """Rows with the project's own paths, and the paths in `source` that fit no image."""
     if not source.exists():
         raise InputError(f"No file or folder {source}.")
-    lists = [source]
+    lists, originals = [source], Originals(folder, files)
     if source.is_dir():
         lists = hugging_face.metadata_files(source) or list(source.glob(fiftyone.LABELS_FILE))
         if not lists:
-            return read_class_folders(source, Originals(folder, files))
+            return read_class_folders(source, originals)
     matcher = PathMatcher((file.path for file in files), folder.root.name)
     known, unknown = [], []
     for file in lists:
-        is_inside = file.name in hugging_face.METADATA and file.is_relative_to(folder.root)
-        base = file.parent.relative_to(folder.root).as_posix() if is_inside else ""
+        beside, copies = _images_beside(file)
         for row in _rows(file):
-            if path := row.path.strip() and matcher.match(row, base):
-                known.append(row._replace(path=path))
-            elif row.path.strip():
-                unknown.append(row.path)
+            paths = originals.of(beside, copies[row.path], None) if row.path in copies else []
+            if row.path.strip() and not paths:
+                paths = [path] if (path := matcher.match(row)) else []
+                unknown += [] if paths else [row.path]
+            known += [row._replace(path=path) for path in paths]
     return known, unknown
+
+
+def _images_beside(file: Path) -> tuple[ImageFolder, dict[str, ImageFile]]:
+    """The images that a data set brings, by the name that its list uses for them."""
+    is_fiftyone = file.name == fiftyone.LABELS_FILE and (file.parent / "data").is_dir()
+    beside = ImageFolder(file.parent / "data" if is_fiftyone else file.parent)
+    found, problems = (
+        beside.walk() if is_fiftyone or file.name in hugging_face.METADATA else ([], {})
+    )
+    names = [copy.path.rpartition(".")[0] if is_fiftyone else copy.path for copy in found]
+    counts = Counter(names)
+    pairs = zip(names, found, strict=True)
+    return beside, {n: copy for n, copy in pairs if counts[n] == 1 and copy.path not in problems}
 
 
 def _rows(file: Path) -> list[IncomingLabel]:

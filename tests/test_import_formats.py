@@ -2,6 +2,7 @@
 
 import datetime
 import json
+import shutil
 
 import openpyxl
 import pytest
@@ -57,6 +58,14 @@ def test_fiftyone(small, take_json):
     }
     take_json({"classes": ["Crow", "Jay"], "labels": targets})
     assert small.labels() == {"north/b.jpg": "Jay", "south/b.jpg": "Rook", "south/café.JPG": "Jay"}
+
+
+def test_renamed_copies_in_a_fiftyone_folder_are_found_by_content(small, tmp_path):
+    (tmp_path / "set/data").mkdir(parents=True)
+    shutil.copy(small.store.folder.root / "south/b.jpg", tmp_path / "set/data/b-2.jpg")
+    (tmp_path / "set/labels.json").write_text('{"classes": null, "labels": {"b-2": "Rook"}}')
+    small.import_labels(tmp_path / "set")
+    assert small.labels() == {"south/b.jpg": "Rook"}
 
 
 def test_coco_camera_traps(small, take_json):

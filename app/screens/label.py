@@ -1,5 +1,6 @@
 """Label: what is this one?"""
 
+from contextlib import suppress
 from typing import Any
 
 from fastapi import APIRouter, Request
@@ -10,9 +11,11 @@ from fieldmark.app.advice import Advice
 from fieldmark.app.handouts import Handouts
 from fieldmark.app.project import Project
 from fieldmark.app.screens.parts import pictures
+from fieldmark.store.decode import decode
+from fieldmark.store.errors import UnreadableImageError
 
 SUGGESTIONS = 9
-BLIND_AHEAD = 3
+AHEAD_OF_MODEL = 3
 SPARE = 20
 
 
@@ -44,7 +47,9 @@ def routes(project: Project, handouts: Handouts) -> APIRouter:
                 new = handouts.questions(advice, request.user, count=hand.more, pending=pending)
             else:
                 taken = pending | handouts.held_by_others(request.user)
-                new = _any_images(project, min(hand.more, BLIND_AHEAD - len(hand.waiting)), taken)
+                new = _first_images(
+                    project, min(hand.more, AHEAD_OF_MODEL - len(hand.waiting)), taken
+                )
             handouts.hold(request.user, "label", pending.union(new))
         return JSONResponse(
             [
@@ -66,13 +71,16 @@ def routes(project: Project, handouts: Handouts) -> APIRouter:
     return router
 
 
-def _any_images(project: Project, count: int, taken: set[str]) -> list[str]:
-    """Until the first model, so that nobody waits for it."""
-    if count < 1:
-        return []
-    paths = project.store.cache.random_paths(count + len(taken) + SPARE)
-    decisions = project.state().decisions
-    return [path for path in paths if path not in taken and path not in decisions][:count]
+def _first_images(project: Project, count: int, taken: set[str]) -> list[str]:
+    """Those that the worker embeds first, so that nobody waits for the first model."""
+    store, paths = project.store, list[str]()
+    taken = taken | project.state().decisions.keys()
+    for file in store.cache.unembedded("", len(taken) + SPARE) if count > 0 else ():
+        with suppress(UnreadableImageError):
+            if len(paths) < count and file.path not in taken:
+                decode(store.folder.locate(file), at_least=32)
+                paths.append(file.path)
+    return paths
 
 
 def _card(project: Project, advice: Advice | None, path: str, annotator: str) -> dict[str, Any]:

@@ -4,6 +4,7 @@ import re
 import shutil
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from pathlib import Path, PurePosixPath
 
 from fieldmark.store.decode import decode
@@ -69,11 +70,19 @@ class Originals:
 
     def __init__(self, folder: ImageFolder, files: Sequence[ImageFile]) -> None:
         self._folder = folder
-        self._paths = {file.path for file in files}
-        self._unhashed_by_size = defaultdict(list)
+        self._files = files
         self._by_hash: dict[str | None, list[str]] = defaultdict(list)
-        for file in files:
-            self._unhashed_by_size[file.size].append(file)
+
+    @cached_property
+    def _paths(self) -> set[str]:
+        return {file.path for file in self._files}
+
+    @cached_property
+    def _unhashed_by_size(self) -> dict[int, list[ImageFile]]:
+        by_size = defaultdict(list)
+        for file in self._files:
+            by_size[file.size].append(file)
+        return by_size
 
     def of(self, copies: ImageFolder, copy: ImageFile, listed_path: str | None) -> list[str]:
         if copies.root.is_relative_to(self._folder.root):
