@@ -61,6 +61,8 @@ class Job(NamedTuple):
             except UnreadableImageError as error:
                 problems[file.path] = str(error)
             except OSError as error:
+                # Or every image would be written off as unreadable.
+                self.folder.check_connected()
                 problems[file.path] = f"cannot be read: {error.strerror}"
             seen.append(file)
         features = embedder.features(np.stack(list(pixels.values()))) if pixels else None

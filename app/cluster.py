@@ -61,8 +61,5 @@ def embed_on_ray(
 
 def _embed(row: dict[str, Any], job: Job, projection: Floats) -> list[dict[str, bytes]]:
     files, size = pickle.loads(row["files"]), load_embedder(job.recipe).batch
-    # Or every image would be written off as unreadable.
-    if not job.folder.root.is_dir():
-        raise FieldmarkError(f"A node cannot see {job.folder.root}. Mount it at that path on each.")
     results = (job.embed(files[at : at + size], projection) for at in range(0, len(files), size))
     return [{"result": pickle.dumps(result)} for result in results]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Literal
 
-from fieldmark.store.errors import InputError
+from fieldmark.store.errors import InputError, StorageError
 from fieldmark.store.location import Store
 from fieldmark.store.records import Change, Event, ImageFile, class_name
 
@@ -150,6 +150,9 @@ class Editor:
     def _files(self, paths: Iterable[str]) -> list[ImageFile]:
         paths = list(paths)
         files = self._store.cache.files_at(map(str, paths)) if paths else {}
+        if paths and not files and not self._store.cache.is_scanned():
+            # Not the answer's fault, so a browser keeps it and tries again.
+            raise StorageError("The list of images is not made yet. Scan or index the folder.")
         for path in paths:
             if path not in files:
                 raise InputError(f"{path!r} is not an image of this project.")

@@ -7,7 +7,8 @@ from fieldmark.app.advice import Advice
 from fieldmark.app.embeddings import stored_projection
 from fieldmark.app.recipe import Recipe
 from fieldmark.engine.arrays import Floats
-from fieldmark.engine.backbone import Backbone, best_device
+from fieldmark.engine.backbone import Backbone
+from fieldmark.engine.device import best_device
 from fieldmark.engine.saliency import saliency
 from fieldmark.store.decode import decode
 from fieldmark.store.errors import FieldmarkError, InputError

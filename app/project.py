@@ -56,14 +56,14 @@ class ProjectStatus:
 def _rebuilding(
     method: Callable[Concatenate[Project, Arguments], Result],
 ) -> Callable[Concatenate[Project, Arguments], Result]:
-    """If the cache turns out to be damaged, index again and start over."""
+    """If the cache turns out to be damaged, list the files again and start over."""
 
     @wraps(method)
     def run(project: Project, /, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
         try:
             return method(project, *arguments, **named)
         except CacheClearedError:
-            project.index()
+            project.scan()
             return method(project, *arguments, **named)
 
     return run
@@ -143,12 +143,15 @@ class Project:
 
         return sum(embed_views(self.store))
 
-    @_rebuilding
     def train(self, settings: Settings = Settings()) -> None:
         """Retrain on every label and publish the model. `settings` is for ablations."""
         if not self.status().embedded:
             raise FieldmarkError(NOT_INDEXED)
-        self._retrainer.run(settings)
+        try:
+            self._retrainer.run(settings)
+        except CacheClearedError:
+            self.index()
+            self._retrainer.run(settings)
 
     def next(self, count: int = 1, *, pending: Collection[str] = ()) -> list[str]:
         """The unlabelled images most worth asking about, given that `pending` will be answered."""

@@ -50,7 +50,7 @@ class Worker:
 
     def _scan(self) -> None:
         store, is_first = self._store, not self._scan_after
-        if time.monotonic() >= self._scan_after:
+        if not store.cache.is_scanned() or time.monotonic() >= self._scan_after:
             took = _timed(
                 lambda: rescan(store.folder, store.cache, store.labels, retry_skipped=is_first)
             )
@@ -71,13 +71,18 @@ class Worker:
     def _follow_labels(self) -> None:
         """Until the images or the backbone change."""
         store = self._store
-        seen, views = (store.cache.pool_revision(), Recipe.of(store.labels)), embed_views(store)
-        while (store.cache.pool_revision(), Recipe.of(store.labels)) == seen:
+        seen, views = store.cache.pool_revision(), embed_views(store)
+        while self._pool() == (seen, False):
             self._retrain()
             make_wanted_surveys(store)
             if next(views, None) is None:
                 time.sleep(POLL_SECONDS)
             self._scan()
+
+    def _pool(self) -> tuple[int, bool]:
+        """Its revision, and whether images wait to be embedded."""
+        cache, key = self._store.cache, Recipe.of(self._store.labels).key
+        return cache.pool_revision(), cache.count_embedded(key) < cache.count_images()
 
     def _retrain(self) -> None:
         self._store.labels.keep_backups_fresh(within_seconds=BACKUP_SECONDS)

@@ -12,15 +12,12 @@ from torch.nn import functional as F
 from fieldmark.engine.arrays import Floats
 from fieldmark.engine.covariance import covariance, square_root, upper_triangle
 from fieldmark.engine.descriptors import Descriptors
+from fieldmark.engine.device import best_device
 from fieldmark.engine.embedder import Features, Pixels
 from fieldmark.engine.weights import load_pretrained
 
 CPU_BATCH = 8
 GPU_BATCH = 64
-
-
-def best_device() -> torch.device:
-    return torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
 
 
 class Backbone(nn.Module):

@@ -63,7 +63,7 @@ def _has_gpu() -> bool:
     # Importing torch takes as long as embedding a hundred images.
     if sys.platform != "darwin" and not any(map(shutil.which, ("nvidia-smi", "rocm-smi"))):
         return False
-    from fieldmark.engine.backbone import best_device
+    from fieldmark.engine.device import best_device
 
     return best_device().type != "cpu"
 

@@ -30,7 +30,7 @@ def train_head(
     `class_shares` estimates how common each class is in the pool.
     """
     known, truth = points[labels != UNLABELLED], labels[labels != UNLABELLED]
-    adapter, prototypes = Adapter(points.shape[1]), Prototypes(known, truth)
+    adapter, prototypes = Adapter(points.shape[1]).to(points.device), Prototypes(known, truth)
     optimiser = torch.optim.SGD(
         [
             {"params": adapter.parameters(), "lr": ADAPTER_RATE},

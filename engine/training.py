@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, Mask, balanced_sample
 from fieldmark.engine.descriptors import Descriptors
+from fieldmark.engine.device import best_device
 from fieldmark.engine.head import train_head
 from fieldmark.engine.kernel import KernelRegression
 from fieldmark.engine.neighbours import nearest
@@ -98,7 +99,7 @@ def _clamped(probabilities: Floats, labels: Ints) -> Floats:
 
 def _classifier(pool: Pool, space: Space, labels: Ints, used: Mask) -> tuple[Scorer, Floats]:
     """A blend of the adversarial model and kernel regression, and its scores for the pool."""
-    settings, points = pool.settings, space.points
+    settings, points, device = pool.settings, space.points, best_device()
     kernel, supports = _kernel(space, labels)
     by_kernel = kernel.scores(points)
     class_sizes = np.maximum(_softmax(SHARPER * by_kernel[used]).sum(axis=0), 1)
@@ -109,16 +110,16 @@ def _classifier(pool: Pool, space: Space, labels: Ints, used: Mask) -> tuple[Sco
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(settings.seed)
         head = train_head(
-            torch.from_numpy(points),
-            torch.from_numpy(labels).long(),
+            torch.from_numpy(points).to(device),
+            torch.from_numpy(labels).to(device, torch.long),
             unlabelled=torch.from_numpy(np.flatnonzero(used & (labels == UNLABELLED))),
-            view_pairs=torch.from_numpy(view_pairs),
-            class_shares=torch.from_numpy(class_sizes / class_sizes.sum()),
+            view_pairs=torch.from_numpy(view_pairs).to(device),
+            class_shares=torch.from_numpy(class_sizes / class_sizes.sum()).to(device),
             settings=settings,
         )
 
     def blend(points: Floats, by_kernel: Floats) -> Floats:
-        by_head = head(torch.from_numpy(points)).numpy()
+        by_head = head(torch.from_numpy(points).to(device)).cpu().numpy()
         return settings.head_share * by_head + (1 - settings.head_share) * by_kernel
 
     # Labelled images are scored as if their label were unknown, which is how wrong ones show.

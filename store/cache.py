@@ -72,6 +72,9 @@ class Cache:
     def file_with_hash(self, content_hash: str) -> ImageFile | None:
         return next(iter(self._files_where("hash = ? LIMIT 1", content_hash)), None)
 
+    def is_scanned(self) -> bool:
+        return self.note("subfolders") is not None
+
     def file_stamps(self) -> set[tuple[str, int, int]]:
         """Each file's path, size and time of change."""
         return set(self._db.rows("SELECT path, size, modified_ns FROM files"))

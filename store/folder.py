@@ -64,6 +64,13 @@ class ImageFolder:
                         problems[files[-1].path] = f"cannot read the file: {error.strerror}"
         return sorted(files), problems
 
+    def check_connected(self) -> None:
+        """For a folder that is known to have had images."""
+        if not self.root.is_dir() or not any(self.root.iterdir()):
+            raise InputError(
+                f"The image folder {self.root} is gone or empty. Is its disk connected?"
+            )
+
     def locate(self, file: ImageFile) -> Path:
         return self.root / os.fsdecode(file.location)
 

@@ -5,7 +5,6 @@ from contextlib import suppress
 from pathlib import PurePosixPath
 
 from fieldmark.store.cache import Cache
-from fieldmark.store.errors import InputError
 from fieldmark.store.folder import ImageFolder, folder_labels
 from fieldmark.store.labels import LabelStore
 from fieldmark.store.records import ImageFile
@@ -14,24 +13,24 @@ from fieldmark.store.records import ImageFile
 def rescan(folder: ImageFolder, cache: Cache, labels: LabelStore, *, retry_skipped: bool) -> None:
     found, problems = folder.walk()
     stamps = cache.file_stamps()
-    if stamps and not any(folder.root.iterdir()):
-        raise InputError(f"The image folder {folder.root} is empty. Is its disk connected?")
+    if stamps:
+        folder.check_connected()
     retried = cache.problems() if retry_skipped else {}
     changed = [
         file
         for file in found
         if (file.path, file.size, file.modified_ns) not in stamps or file.path in retried
     ]
-    if not changed and len(found) == len(stamps):
+    if cache.is_scanned() and not changed and len(found) == len(stamps):
         return
     known, present = {path for path, _, _ in stamps}, {file.path for file in found}
     logged = labels.contents()
     vanished = {path: content for path, content in logged.items() if path not in present}
     newcomers = [file for file in changed if file.path not in known and file.path not in logged]
     labels.move(_find_moves(folder, vanished, newcomers))
+    cache.update_files(changed, problems=problems, gone=known - present)
     cache.set_note("subfolders", sorted({path.rpartition("/")[0] for path in present}))
     cache.set_note("class folders", len(set(folder_labels(found).values())))
-    cache.update_files(changed, problems=problems, gone=known - present)
 
 
 def _find_moves(

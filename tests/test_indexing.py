@@ -43,6 +43,9 @@ def test_only_new_content_is_embedded(project, moths, make_images):
     assert stored() == before + 1
     assert project.skipped_files() == {"empty.jpg": "the file is empty"}
     assert project.status().embedded == project.status().images == 182
+    revision = project.store.cache.pool_revision()
+    project.index()
+    assert project.store.cache.pool_revision() == revision
     assert {"renamed.jpg", "twin.jpg", "new.png"} <= set(project.next(200))
 
 

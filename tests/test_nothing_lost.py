@@ -15,6 +15,7 @@ import pytest
 from fieldmark.app import FieldmarkError, Project
 from fieldmark.store import schema
 from fieldmark.store.backups import backups_of
+from fieldmark.store.errors import StorageError
 
 
 def scribble(file, start):
@@ -162,3 +163,13 @@ def test_an_unmounted_folder_keeps_its_labels_and_its_list(tmp_path, make_images
         with pytest.raises(FieldmarkError, match="disk connected"):
             project.index()
         assert (project.status().images, project.export(tmp_path / "out.csv")) == (1, 1)
+
+
+def test_an_answer_is_not_refused_for_good_while_the_cache_is_rebuilt(small):
+    for part in small.store.directory.glob("cache.db*"):
+        part.unlink()
+    with pytest.raises(StorageError):
+        small.label({"a.jpg": "X"})
+    small.scan()
+    small.label({"a.jpg": "X"})
+    assert small.labels() == {"a.jpg": "X"}

@@ -27,6 +27,7 @@ def routes(project: Project, handouts: Handouts, *, is_team: bool) -> APIRouter:
                 project.store.labels.revision(),
                 model and model.id,
                 cache.pool_revision(),
+                cache.count_skipped(),
             ],
             "check": _check(state),
             "class_folders": 0 if state.labels else cache.note("class folders"),
