@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from fieldmark.app import auditing, findings
+from fieldmark.app import auditing, findings, history
 from fieldmark.app.advice import Advice
 from fieldmark.engine.acceptance import Trial, propose, risk_of_attempt
 from fieldmark.engine.arrays import UNLABELLED, Ints
@@ -45,7 +45,7 @@ class Acceptance:
     """For each critical class, how many of it the accepted set holds at most."""
 
 
-def proposal(advice: Advice, max_error: float, label: str | None) -> Proposal | None:
+def proposal(store: Store, advice: Advice, max_error: float, label: str | None) -> Proposal | None:
     if not MAX_ERRORS[0] <= max_error <= MAX_ERRORS[1]:
         raise InputError(f"The error rate must be from 0.1% to 50%, not {100 * max_error:g}%.")
     state, (labels, confidences) = advice.state, advice.best
@@ -62,7 +62,8 @@ def proposal(advice: Advice, max_error: float, label: str | None) -> Proposal | 
         audit.is_acceptance and audit.label == label and bool(findings.checks(state, audit))
         for audit in state.audits.values()
     )
-    trial = propose(advice.calibration(confidences[rows]), max_error, risk_of_attempt(attempts))
+    changed = history.lately_changed(store.cache, advice.model)[rows]
+    trial = propose(advice.confidences[rows], changed, max_error, risk_of_attempt(attempts))
     return Proposal(rows[: trial.size], trial, len(open_rows) - trial.size) if trial else None
 
 
@@ -70,7 +71,7 @@ def start(
     store: Store, advice: Advice, max_error: float, label: str | None, annotator: str
 ) -> bool:
     """Freeze the proposed set and draw its sample. False if no set is worth testing."""
-    if (proposed := proposal(advice, max_error, label)) is None:
+    if (proposed := proposal(store, advice, max_error, label)) is None:
         return False
     (rows, trial, _), key = proposed, uuid.uuid4().hex
     frozen = [[advice.model.paths[r] for r in rows.tolist()], advice.classes]

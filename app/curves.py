@@ -37,7 +37,7 @@ def learning_curve(state: LabelState) -> list[Point]:
 
 def reliability(advice: Advice) -> list[Point]:
     """How often the checked guesses were right, by their calibrated confidence."""
-    answered = findings.calibrating_checks(advice.state, advice.model.info.recipe)
+    answered = [c for c, _ in findings.calibrating_checks(advice.state, advice.model.info.recipe)]
     confidences = advice.calibration(np.array([check.draw.confidence for check in answered]))
     is_right = np.array([check.is_right for check in answered])
     bins, points = np.digitize(confidences, BIN_EDGES), []

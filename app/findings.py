@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
-from fieldmark.engine.calibration import Calibration, calibrate
+from fieldmark.engine.calibration import Calibration, calibrate, worth_now
 from fieldmark.engine.intervals import share_of_set
 from fieldmark.store.audits import Audit, Draw
 from fieldmark.store.state import LabelState
@@ -107,14 +106,16 @@ def accuracy(state: LabelState, *, images: int, backbone: str) -> Accuracy | Non
     )
 
 
-def calibrating_checks(state: LabelState, backbone: str) -> list[Check]:
-    """The newest checks, back until enough of them were drawn from the whole pool."""
-    found: list[Check] = []
+def calibrating_checks(state: LabelState, backbone: str) -> list[tuple[Check, float]]:
+    """The newest checks, back until enough were drawn from the whole pool, and what each counts."""
+    found: list[tuple[Check, float]] = []
     general = 0
     for audit in reversed(state.audits.values()):
         # One class's errors would be taken for every class's.
         if audit.terms.backbone == backbone and audit.terms.label is None:
-            found += (answered := checks(state, audit))
+            answered = checks(state, audit)
+            then = sum(audit.terms.labelled.values()) + len(answered)
+            found += [(check, worth_now(then, state.counts.total())) for check in answered]
             general += len(answered) * is_of_whole_pool(audit)
         if general >= ENOUGH_TO_CALIBRATE:
             break
@@ -122,10 +123,7 @@ def calibrating_checks(state: LabelState, backbone: str) -> list[Check]:
 
 
 def calibration(state: LabelState, backbone: str) -> Calibration:
-    used = calibrating_checks(state, backbone)
-    return _fitted(tuple(c.draw.confidence for c in used), tuple(c.is_right for c in used))
-
-
-@lru_cache(maxsize=2)
-def _fitted(confidences: tuple[float, ...], is_right: tuple[bool, ...]) -> Calibration:
-    return calibrate(np.array(confidences), np.array(is_right))
+    if not (used := calibrating_checks(state, backbone)):
+        return Calibration()
+    rows = np.array([(check.draw.confidence, check.is_right, worth) for check, worth in used])
+    return calibrate(rows[:, 0], rows[:, 1] > 0, rows[:, 2])

@@ -1,11 +1,12 @@
-"""The guesses of a few earlier models, so that one check can score them all: the learning curve."""
+"""The guesses of a few earlier models: for the learning curve, and to see what still moves."""
 
 from collections.abc import Collection
 
 import numpy as np
 
 from fieldmark.app.model import Model
-from fieldmark.engine.arrays import UNLABELLED, Ints
+from fieldmark.engine.acceptance import is_comparable
+from fieldmark.engine.arrays import UNLABELLED, Ints, Mask
 from fieldmark.store.cache import Cache
 
 FEWEST_LABELS = 10
@@ -27,8 +28,26 @@ def earlier_guesses(
     """By the number of labels that the model had. One that cannot be scored fairly is left out."""
     found, file_ids = {}, model.file_ids[rows]
     for entry in cache.note("history") or []:
-        guesses = np.frombuffer(cache.blob(f"guesses after {entry['labels']}") or b"", np.int16)
+        guesses = _guesses(cache, entry["labels"])
         knew_them = file_ids.max() < len(guesses) and guesses[file_ids].min() != UNLABELLED
         if knew_them and entry["labels"] < model.info.labels and {*entry["classes"]} <= {*classes}:
             found[entry["labels"]] = [entry["classes"][label] for label in guesses[file_ids]]
     return found
+
+
+def lately_changed(cache: Cache, model: Model) -> Mask:
+    """The images that a model with somewhat fewer labels took for another class, if one is kept."""
+    changed = np.zeros(len(model.paths), dtype=bool)
+    kept = [e for e in cache.note("history") or [] if is_comparable(e["labels"], model.info.labels)]
+    if kept and {*kept[-1]["classes"]} <= {*model.classes}:
+        guesses = _guesses(cache, kept[-1]["labels"])
+        numbers = np.array([*map(model.classes.index, kept[-1]["classes"]), UNLABELLED])
+        rows = np.flatnonzero(model.file_ids < len(guesses))
+        then = numbers[guesses[model.file_ids[rows]]]
+        changed[rows] = (then != UNLABELLED) & (then != model.snapshot.guesses[rows, 0])
+    return changed
+
+
+def _guesses(cache: Cache, labels: int) -> Ints:
+    """By file id."""
+    return np.frombuffer(cache.blob(f"guesses after {labels}") or b"", np.int16)

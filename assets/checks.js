@@ -23,7 +23,7 @@ async function change(route, body) {
 
 function describe(plan) {
   if (!plan) return "No set of guesses is both sure enough and large enough to be worth testing. Label more, or allow more errors.";
-  const rest = plan.left ? `That leaves ${counted(plan.left, "image")} to label; more labels first would leave fewer.` : "That leaves none.";
+  const rest = `That leaves ${counted(plan.left, "image")} to label.${plan.is_ripe ? "" : " It is likely to pay to label more first."}`;
   return `About ${counted(plan.expected_checks, "check")} should let you accept the ${counted(plan.size, "surest guess", "surest guesses")}. ${rest}`;
 }
 

@@ -4,15 +4,18 @@ A simulated expert labels what Fieldmark asks for. The guesses are frozen at eac
 audits and attempts are resampled on them.
 """
 
-from typing import NamedTuple
+from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from data_sets import parser_for, prepared, print_row
 from scipy.stats import binomtest
 
+from fieldmark.app.accepting import proposal
+from fieldmark.app.history import lately_changed
 from fieldmark.app.simulation import SMALL_POOL, blank_copy, usual_budgets
 from fieldmark.engine.acceptance import Trial, propose, risk_of_attempt
-from fieldmark.engine.calibration import calibrate
+from fieldmark.engine.calibration import calibrate, worth_now
 from fieldmark.engine.confusion import expected_confusion
 from fieldmark.engine.intervals import share_of_set
 
@@ -21,7 +24,8 @@ LATER_BUDGETS = (700, 1000, 1200, 1400, 1600, 2000, 2400, 2800, 3200, 3600)
 MOST_ATTEMPTS = 20
 
 
-class Stage(NamedTuple):
+@dataclass(eq=False)
+class Stage:
     """The unlabelled images, surest first."""
 
     labels: int
@@ -29,6 +33,7 @@ class Stage(NamedTuple):
     guesses: np.ndarray
     chances: np.ndarray
     truth: np.ndarray
+    has_changed: np.ndarray
 
     @property
     def confidences(self):
@@ -39,11 +44,15 @@ class Stage(NamedTuple):
         return self.guesses[:, 0] == self.truth
 
 
+def budgets(truth):
+    later = (250, 300, 400, 600) if len(truth) < SMALL_POOL else LATER_BUDGETS
+    return sorted({*usual_budgets(len(truth)), *later})
+
+
 def stages(project, truth):
     names, found = sorted(set(truth.values())), []
-    later = (250, 300, 400, 600) if len(truth) < SMALL_POOL else LATER_BUDGETS
     with blank_copy(project) as copy:
-        for budget in sorted({*usual_budgets(len(truth)), *later}):
+        for budget in budgets(truth):
             copy.label({path: truth[path] for path in copy.next(budget - len(copy.labels()))})
             advice = copy.current_advice()
             model, rows = advice.model, np.flatnonzero(~advice.settled)
@@ -54,7 +63,8 @@ def stages(project, truth):
                 model.snapshot.probabilities[rows],
             )
             true = np.array([names.index(truth[model.paths[row]]) for row in rows])
-            found.append(Stage(budget, model.file_ids[rows], guesses, chances, true))
+            changed = lately_changed(copy.store.cache, model)[rows]
+            found.append(Stage(budget, model.file_ids[rows], guesses, chances, true, changed))
             if found[-1].is_right.mean() > 0.994:
                 break
     return found
@@ -97,28 +107,40 @@ def audits(stage, runs, random):
 
 def attempt(trial, is_wrong):
     """Check in this order until the test ends. Returns the checks made, and whether it passed."""
-    for checks, errors in enumerate(np.cumsum(is_wrong).tolist(), start=1):
-        if trial.passes(checks, errors, trial.size - checks):
-            return checks, True
-        if trial.fails(checks, errors):
-            return checks, False
-    raise AssertionError("The test must end by the last image.")
+    errors = np.cumsum(is_wrong[: trial.most_checks])
+    checks = np.arange(1, len(errors) + 1)
+    passes = trial.passes(checks, errors, trial.size - checks)
+    end = (passes | trial.fails(checks, errors)).argmax()
+    return int(checks[end]), passes[end]
+
+
+@cache
+def first_proposal(stage, max_error):
+    return propose(stage.confidences, stage.has_changed, max_error, risk_of_attempt(0))
 
 
 def finish(all_stages, images, max_error, random):
     """Returns the decisions made, and whether an accepted set breaks the bound.
 
-    The expert labels on while a round saves more than it costs, then tries; after a failure, the
-    same again. The checks of failed attempts are counted, but the frozen models do not learn them.
+    The expert labels on until the proposal is ripe, then tries; after a failure, the same
+    again. The checks of failed attempts are counted, but the frozen models do not learn them.
     """
-    confidences, outcomes, checked, attempts, cost_before = [], [], set(), 0, np.inf
+    confidences, outcomes, checked, attempts, when = [], [], set(), 0, []
     for stage in all_stages:
-        rows = np.flatnonzero(~np.isin(stage.images, list(checked)))
-        fitted = calibrate(np.array(confidences), np.array(outcomes))
-        trial = propose(fitted(stage.confidences[rows]), max_error, risk_of_attempt(attempts))
-        cost = images - trial.size + trial.expected_checks if trial else np.inf
-        is_paying, cost_before = cost < cost_before or cost > images / 2, cost
-        if trial is None or (is_paying and stage is not all_stages[-1]):
+        rows, trial = np.arange(len(stage.images)), first_proposal(stage, max_error)
+        if attempts:
+            rows = rows[~np.isin(stage.images, list(checked))]
+            worth = [worth_now(labels, stage.labels + len(checked)) for labels in when]
+            fitted = calibrate(np.array(confidences), np.array(outcomes), np.array(worth))
+            trial = propose(
+                fitted(stage.confidences[rows]),
+                stage.has_changed[rows],
+                max_error,
+                risk_of_attempt(attempts),
+            )
+        if trial is None or not (
+            trial.is_ripe(stage.labels + len(checked), len(rows)) or stage is all_stages[-1]
+        ):
             continue
         order = random.permutation(rows[: trial.size])
         checks, passed = attempt(trial, ~stage.is_right[order])
@@ -128,7 +150,8 @@ def finish(all_stages, images, max_error, random):
         confidences += stage.confidences[order[:checks]].tolist()
         outcomes += stage.is_right[order[:checks]].tolist()
         checked |= set(stage.images[order[:checks]].tolist())
-        attempts, cost_before = attempts + 1, 0
+        when += [stage.labels + len(checked)] * checks
+        attempts += 1
     return images, False
 
 
@@ -139,7 +162,6 @@ def just_over_the_bound(max_error, runs, random, size=5000):
         is_wrong = np.arange(size) <= max_error * size
         for attempts in range(MOST_ATTEMPTS):
             trial = Trial(len(is_wrong), max_error, max_error / 2, risk_of_attempt(attempts))
-            # The pool is rebuilt to sit just over the bound again.
             order = random.permutation(is_wrong)
             checks, passed = attempt(trial._replace(expected_checks=trial.checks_needed()), order)
             if passed:
@@ -148,32 +170,40 @@ def just_over_the_bound(max_error, runs, random, size=5000):
     return false_passes / runs
 
 
-def finish_for_real(project, truth, labels):
-    """The same through `Project`: label, accept until an attempt passes, label the rest."""
+def finish_for_real(project, truth, max_error):
+    """The same through `Project`, where the model learns from every check."""
     with blank_copy(project) as copy:
-        for budget in [b for b in usual_budgets(len(truth)) if b < labels] + [labels]:
-            copy.label({path: truth[path] for path in copy.next(budget - len(copy.labels()))})
-            copy.train()
-        while not (result := copy.accept(0.05, ask=truth.get)).passed and result.checks:
-            copy.label({path: truth[path] for path in copy.next(100)})
+        for budget in budgets(truth):
+            more = max(budget - len(copy.labels()), 25 * bool(copy.state().audits))
+            copy.label({path: truth[path] for path in copy.next(more)})
+            if (unlabelled := len(truth) - len(copy.labels())) == 0:
+                break
+            found = proposal(copy.store, copy.current_advice(), max_error, None)
+            is_time = found and (
+                found.trial.is_ripe(len(copy.labels()), unlabelled) or budget == budgets(truth)[-1]
+            )
+            if is_time and copy.accept(max_error, ask=truth.get).passed:
+                break
         accepted = [p for p in copy.predictions() if p.source == "accepted"]
-    return len(truth) - len(accepted), sum(p.label != truth[p.path] for p in accepted)
+        tried = [audit.outcome["checks"] for audit in copy.state().audits.values()]
+    wrong = sum(p.label != truth[p.path] for p in accepted) / max(len(accepted), 1)
+    return f"{len(truth) - len(accepted)} decisions (attempts of {tried} checks), {wrong:.1%} wrong"
 
 
 def main():
     parser = parser_for(__doc__)
     parser.add_argument("--runs", type=int, default=2000)
     parser.add_argument(
-        "--for-real", type=int, metavar="LABELS", help="only finish through Project"
+        "--for-real", type=float, metavar="BOUND", help="only finish through Project"
     )
     options, random = parser.parse_args(), np.random.default_rng(0)
     for folder in options.folders:
         with prepared(folder) as (project, truth):
             if options.for_real:
-                runs = [
-                    finish_for_real(project, truth, options.for_real) for _ in range(options.seeds)
-                ]
-                print(folder.name, "decisions, and wrong among the accepted:", runs)
+                for _ in range(options.seeds):
+                    print(
+                        folder.name, finish_for_real(project, truth, options.for_real), flush=True
+                    )
                 continue
             frozen = stages(project, truth)
         audited = next(s for s in frozen if s.labels == (100 if len(truth) < SMALL_POOL else 400))

@@ -13,7 +13,7 @@ FEWEST_VIEWS = 200
 FEWEST_JUDGES = 100
 MOST_JUDGES = 1000
 CLEARLY = 3
-# A space with the covariance gains more from tightening than its cohesion shows beforehand.
+# Given labels, a space with the covariance gains more from tightening than its cohesion shows.
 COVARIANCE_BONUS = 1.08
 
 
@@ -38,11 +38,9 @@ class Pool:
         """
         if not self._spaces or self.settings.unlabelled_share < 1:
             self._spaces = self._candidates(self.used(labels))
-        plain = self._spaces[0]
-        favourite = max(
-            self._spaces, key=lambda s: s.cohesion * (1 if s is plain else COVARIANCE_BONUS)
-        )
-        judges = balanced_sample(labels, MOST_JUDGES)
+        judges, plain = balanced_sample(labels, MOST_JUDGES), self._spaces[0]
+        bonus = COVARIANCE_BONUS if len(judges) >= FEWEST_JUDGES else 1
+        favourite = max(self._spaces, key=lambda s: s.cohesion * (1 if s is plain else bonus))
         if len(judges) < FEWEST_JUDGES:
             return favourite
         errors = {

@@ -48,7 +48,10 @@ def test_wrong_or_skipped_checks_accept_nothing_and_cost_risk(taught, guessed, a
     assert result.checks < 10
     (first,) = taught.state().audits.values()
     taught.label({path: guessed[path] for path in taught.audit(40)})
-    assert accepting.proposal(taught.advice(), 0.5, None).trial.risk < first.terms.risk / 2
+    assert (
+        accepting.proposal(taught.store, taught.advice(), 0.5, None).trial.risk
+        < first.terms.risk / 2
+    )
 
 
 def test_critical_classes_stay_out_and_get_a_bound(taught, guessed):

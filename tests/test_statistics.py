@@ -45,19 +45,31 @@ def test_a_set_just_over_the_bound_rarely_passes_however_long_one_waits():
     assert 0.05 < false_passes / runs <= trial.risk
 
 
+def test_the_bound_on_a_hidden_class_holds_whenever_the_test_stops():
+    trial, random, broken = Trial(2000, 0.05, 0.02, 0.2), np.random.default_rng(0), 0
+    stops = np.arange(50, 400, 50)
+    bounds = {(n, seen): trial.most_hidden(n, seen) for n in stops.tolist() for seen in range(31)}
+    for _ in range(1000):
+        seen = np.cumsum(random.permutation(2000) < 30)[stops - 1]
+        broken += any(30 - k > bounds[n, k] for n, k in zip(stops, seen, strict=True))
+    assert 0 < broken / 1000 <= trial.risk
+
+
 def test_retries_share_one_risk():
     assert 0.99 * RISK < sum(map(risk_of_attempt, range(1000))) <= RISK
 
 
 def test_a_proposal_leaves_out_the_doubtful_and_foretells_its_checks():
     confidences = np.concatenate([np.full(3000, 0.99), np.full(1000, 0.5)])
-    trial = propose(confidences, 0.05, 0.04)
-    assert 3000 <= trial.size + 20 < 3200
+    steady = np.zeros(4000, dtype=bool)
+    assert propose(confidences, np.arange(4000) % 15 == 0, 0.05, 0.04) is None
+    trial = propose(confidences, steady, 0.05, 0.04)
+    assert 3000 <= trial.size + 40 < 3200
     checks = trial.expected_checks
     assert trial.passes(checks, int(trial.expected_error * checks), trial.size - checks)
     assert not trial.passes(checks // 4, 0, trial.size)
-    assert propose(confidences[3000:], 0.05, 0.04) is None
-    assert propose(confidences[:30], 0.05, 0.04) is None
+    assert propose(confidences[3000:], steady[3000:], 0.05, 0.04) is None
+    assert propose(confidences[:30], steady[:30], 0.05, 0.04) is None
 
 
 @given(st.floats(0.4, 1.4), st.floats(-1.5, 1.5))

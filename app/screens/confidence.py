@@ -36,8 +36,13 @@ def routes(project: Project) -> APIRouter:
 
     @router.post("/proposal")
     def propose(bound: Bound) -> dict[str, Any] | None:
-        found = accepting.proposal(project.current_advice(), bound.max_error, bound.label)
-        return found.trial._asdict() | {"left": found.left} if found else None
+        found = accepting.proposal(
+            project.store, project.current_advice(), bound.max_error, bound.label
+        )
+        if found is None:
+            return None
+        is_ripe = found.trial.is_ripe(project.state().counts.total(), found.trial.size + found.left)
+        return found.trial._asdict() | {"left": found.left, "is_ripe": is_ripe}
 
     @router.post("/accept")
     def accept(bound: Bound, request: Request) -> None:
