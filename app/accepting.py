@@ -148,7 +148,7 @@ def _critical(state: LabelState) -> list[str]:
 
 
 def _acceptable(store: Store, state: LabelState, audit: Audit) -> list[Change]:
-    """The frozen guesses that nobody has spoken on since. None if the cache has lost them."""
+    """The frozen guesses that nobody has spoken on since. Empty if the cache lost them."""
     if (frozen := store.cache.blob("to accept", audit.terms.key)) is None:
         return []
     paths, classes, labels, confidences = json.loads(frozen)
@@ -158,8 +158,10 @@ def _acceptable(store: Store, state: LabelState, audit: Audit) -> list[Change]:
         for path, d in state.decisions.items()
         if d.status != "skipped" or d.action > audit.action
     }
+    # A class may have been renamed, deleted or made critical meanwhile.
+    names = [None if name in _critical(state) else name for name in map(audit.names.get, classes)]
     return [
         Change("accepted", store.folder.hashed(files[path]), name, str(confidence))
         for path, label, confidence in zip(paths, labels, confidences, strict=True)
-        if path in files and path not in spoken_on and (name := audit.names[classes[label]])
+        if path in files and path not in spoken_on and (name := names[label])
     ]

@@ -1,23 +1,26 @@
 """What deserves a second look: doubtful, disputed and unsure labels, changed files, duplicates."""
 
 from collections import Counter
+from functools import lru_cache
 from typing import NamedTuple
 
 from fieldmark.app.advice import Advice
+from fieldmark.app.model import Model
+from fieldmark.engine.arrays import Floats, Ints
 from fieldmark.engine.suspects import suspects
 from fieldmark.store.cache import Cache
 from fieldmark.store.records import TRUSTED
 from fieldmark.store.state import LabelState
 
-PROBABLY_WRONG = 4
+CLEAR_LEAD = 0.2
 
 
 class Suspect(NamedTuple):
     path: str
     label: str
     rival: str
-    odds: float
-    """How many times likelier the other labels make the rival."""
+    lead: float
+    """Of the rival over the label, judged by the other labels: about 1 for a plain case."""
 
 
 class Duplicates(NamedTuple):
@@ -32,16 +35,21 @@ class Agreement(NamedTuple):
     kappa: float | None
 
 
-def suspect_labels(advice: Advice, *, least_odds: float = PROBABLY_WRONG) -> list[Suspect]:
+@lru_cache(maxsize=1)
+def _ranking(model: Model) -> tuple[Ints, Ints, Floats]:
+    return suspects(model.snapshot.points, model.snapshot.trained_on)
+
+
+def suspect_labels(advice: Advice, *, least_lead: float = CLEAR_LEAD) -> list[Suspect]:
     """Likeliest wrong first."""
     model, state, found = advice.model, advice.state, []
-    for row, rival, odds in zip(*suspects(model.snapshot), strict=True):
-        if odds < least_odds:
+    for row, rival, lead in zip(*_ranking(model), strict=True):
+        if lead < least_lead:
             break
         path, name = model.paths[row], model.classes[rival]
         is_same = advice.labels[row] == model.snapshot.trained_on[row]
         if is_same and name in state.classes and not state.decisions[path].is_confirmed:
-            found.append(Suspect(path, state.labels[path], name, float(odds)))
+            found.append(Suspect(path, state.labels[path], name, float(lead)))
     return found
 
 

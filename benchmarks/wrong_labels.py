@@ -49,9 +49,11 @@ def compare(project, truth, count, seed):
     with blank_copy(project) as copy:
         copy.label({path: str(label) for path, label in zip(paths, given, strict=True)})
         advice = copy.current_advice()
-        odds = {suspect.path: suspect.odds for suspect in suspect_labels(advice, least_odds=0)}
+        lead = {
+            suspect.path: suspect.lead for suspect in suspect_labels(advice, least_lead=-np.inf)
+        }
         points = advice.model.snapshot.points[advice.rows_of(paths)].astype(np.float32)
-    ours = average_precision_score(given != true, [odds.get(path, 0) for path in paths])
+    ours = average_precision_score(given != true, [lead.get(path, -9) for path in paths])
     return ours, *(
         by_cleanlab(f, given, given != true) for f in (unit_length(tokens[rows]), points)
     )

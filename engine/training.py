@@ -122,7 +122,7 @@ def _classifier(pool: Pool, space: Space, labels: Ints, used: Mask) -> tuple[Sco
         by_head = head(torch.from_numpy(points).to(device)).cpu().numpy()
         return settings.head_share * by_head + (1 - settings.head_share) * by_kernel
 
-    # Labelled images are scored as if their label were unknown, which is how wrong ones show.
+    # Labelled images are scored as if unlabelled, or a second opinion would be told the first.
     scores = np.where(labels[:, None] == UNLABELLED, blend(points, by_kernel), by_kernel)
     scores[supports] = kernel.left_out_scores()
     return lambda points: blend(points, kernel.scores(points)), scores

@@ -6,12 +6,14 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from scipy.special import expit, logit
+from sklearn.linear_model import Ridge
 
 from fieldmark.engine.acceptance import RISK, Trial, propose, risk_of_attempt
 from fieldmark.engine.calibration import Calibration, calibrate
 from fieldmark.engine.confusion import expected_confusion, look_alike_groups
 from fieldmark.engine.intervals import clopper_pearson, share_of_set
 from fieldmark.engine.kernel import KernelRegression
+from fieldmark.engine.suspects import suspects
 
 
 @given(st.integers(1, 3000), st.integers(1, 40), st.floats(0, 1))
@@ -109,3 +111,17 @@ def test_left_out_scores_match_refitting():
     assert KernelRegression(points, labels).left_out_scores()[0] == pytest.approx(
         refitted, abs=0.05
     )
+
+
+def test_suspects_are_ranked_as_by_refitting_without_each():
+    random = np.random.default_rng(0)
+    labels = np.arange(60) % 3
+    points = np.eye(4)[labels] + random.normal(0, 0.2, (60, 4))
+    labels[[0, 1]] = labels[[1, 0]]
+    rows, rivals, leads = suspects(points, labels)
+    assert dict(zip(rows[:2], rivals[:2], strict=True)) == {0: 0, 1: 1}
+    inputs = np.c_[points, np.ones(60)]
+    scores = (
+        Ridge(0.5, fit_intercept=False).fit(inputs[1:], np.eye(3)[labels[1:]]).predict(inputs)[0]
+    )
+    assert leads[rows == 0] == pytest.approx(scores[0] - scores[1], abs=1e-3)
