@@ -1,5 +1,6 @@
 """Running the app: the worker, the web server and the browser."""
 
+import logging
 import os
 import socket
 import sys
@@ -45,8 +46,11 @@ def launch(
         if open_browser:
             webbrowser.open(url)
         config = uvicorn.Config(server, log_level="warning", timeout_graceful_shutdown=1)
+        running = uvicorn.Server(config)
+        # Open tabs are cut off on the way out, which is no error to tell of.
+        logging.getLogger("uvicorn.error").addFilter(lambda _: not running.should_exit)
         with suppress(KeyboardInterrupt):
-            uvicorn.Server(config).run([listener])
+            running.run([listener])
 
 
 def _listen(host: str, port: int | None) -> socket.socket:

@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 from browser import FIELDMARK, chromium_page, current_path, start_app
 from data_sets import parser_for, print_row
-from screens import STOPWATCH, timed
+from screens import STOPWATCH, WITNESS, timed
 
 from fieldmark.app import Project
 from fieldmark.store.exporting import FORMATS
@@ -55,6 +55,7 @@ def commands(folder, scratch):
             subprocess.run([FIELDMARK, *arguments], check=True, stdout=subprocess.DEVNULL)
 
     with Project.open(folder) as project:
+        project.scan()
         paths = np.random.default_rng(0).choice(project.store.cache.readable_paths(), LABELS, False)
     rows = "".join(f"{path},{large_pool.true_class(path)},expert\n" for path in paths)
     (scratch / "labels.csv").write_text(f"path,label,source\n{rows}")
@@ -85,7 +86,7 @@ def commands(folder, scratch):
 def screens(folder):
     results = {}
     with chromium_page() as page, Project.open(folder, has_worker=True) as project:
-        page.set_default_timeout(600_000)
+        page.set_default_timeout(300_000)
         with stopwatch(results, "reopen to first image"):
             app = start_app(folder, PORT)
             page.goto(f"http://127.0.0.1:{PORT}")
@@ -102,6 +103,7 @@ def screens(folder):
 def visit_screens(page, project, results):
     version = project.status().model_version
     page.wait_for_timeout(8000)
+    page.evaluate(WITNESS)
     page.evaluate(STOPWATCH, ["[data-testid=current-image], .suggestions li:first-child img"])
     for _ in range(100):
         page.keyboard.press("1")
