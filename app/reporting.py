@@ -60,7 +60,8 @@ def review_page(
         agreement=reviewing.agreement(state),
         changed=reviewing.changed_since_labelled(state, store.cache),
         unsure=[path for path, decision in state.decisions.items() if decision.status == "unsure"],
-        duplicates=None if groups is None else reviewing.duplicates(groups, state, store.cache),
+        duplicates=None if groups is None else reviewing.duplicates(groups, state),
+        are_identical=lambda paths: reviewing.are_identical(paths, store.cache),
     )
 
 

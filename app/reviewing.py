@@ -26,7 +26,6 @@ class Suspect(NamedTuple):
 class Duplicates(NamedTuple):
     paths: list[str]
     labels: list[str]
-    is_identical: bool
 
 
 class Agreement(NamedTuple):
@@ -58,18 +57,22 @@ def changed_since_labelled(state: LabelState, cache: Cache) -> list[str]:
     return [p for p, file in files.items() if file.hash not in (None, state.decisions[p].hash)]
 
 
-def duplicates(groups: list[list[str]], state: LabelState, cache: Cache) -> list[Duplicates]:
+def duplicates(groups: list[list[str]], state: LabelState) -> list[Duplicates]:
     """Those with different labels first, unless each label has been looked at again."""
-    files = cache.files_at(path for group in groups for path in group)
     found = []
     for group in groups:
         said = [d for p in group if (d := state.decisions.get(p)) and d.status in TRUSTED]
         labels = sorted({str(decision.label) for decision in said})
         if len(labels) < 2 or not all(decision.is_confirmed for decision in said):
-            is_identical = len({files[path].hash for path in group if path in files}) == 1
-            paths = sorted(group, key=lambda path: path not in state.labels)
-            found.append(Duplicates(paths, labels, is_identical))
-    return sorted(found, key=lambda d: (len(d.labels) < 2, not d.is_identical, -len(d.paths)))
+            paths = sorted(group, key=lambda path: path not in state.labels) if said else group
+            found.append(Duplicates(paths, labels))
+    return sorted(found, key=lambda d: (len(d.labels) < 2, -len(d.paths)))
+
+
+def are_identical(paths: list[str], cache: Cache) -> bool:
+    hashes = (file.hash for path in paths if (file := cache.file(path)))
+    first = next(hashes, None)
+    return all(content == first for content in hashes)
 
 
 def agreement(state: LabelState) -> Agreement | None:

@@ -26,11 +26,12 @@ def test_copies_are_found_and_those_with_two_labels_come_first(project, moths):
     Image.open(moths / "drawn-moth-002.jpg").resize((300, 280)).save(moths / "resized.png")
     project.index()
     project.label({"drawn-moth-002.jpg": "A", "resized.png": "B"})
-    found = reviewing.duplicates(project.duplicates(), project.state(), project.store.cache)
+    found = reviewing.duplicates(project.duplicates(), project.state())
     assert found == [
-        (["drawn-moth-002.jpg", "resized.png"], ["A", "B"], False),
-        (["copy.jpg", "drawn-moth-001.jpg"], [], True),
+        (["drawn-moth-002.jpg", "resized.png"], ["A", "B"]),
+        (["copy.jpg", "drawn-moth-001.jpg"], []),
     ]
+    assert [reviewing.are_identical(d.paths, project.store.cache) for d in found] == [False, True]
 
 
 def test_agreement_is_not_changed_by_settling(small):
