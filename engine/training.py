@@ -44,7 +44,12 @@ def retrain(pool: Pool, labels: Ints, others: Iterable[Descriptors] = ()) -> Sna
         space = _tighten(space, own, np.flatnonzero(used))
         score, scores = _classifier(pool, space, own, used)
         probabilities = _spread(_softmax(scores), own, space)
-    core = (space.points, *_ranked(probabilities), familiarity, np.arange(len(own)))
+    core: tuple[NDArray[Any], ...] = (
+        space.points,
+        *_ranked(probabilities),
+        familiarity,
+        np.arange(len(own)),
+    )
     columns = [
         np.empty((len(labels), *part.shape[1:]), dtype)
         for part, dtype in zip(core, ("f2", "i2", "f4", "f2", "i4"), strict=True)
