@@ -63,9 +63,9 @@ def build(project: Project) -> None:
             sources=form[sources],
             min_confidence=form[floor] / 100,
             split=(100 - 2 * each, each, each) if each else (),
-            group_by=form[group_by].strip(),
+            group_by=(form[group_by] or "").strip(),
             seed=form[seed] or 0,
-            **dict.fromkeys(form[extras], True),
+            **dict.fromkeys(form[extras] or (), True),
         )
         return f"{count:,} images"
 
