@@ -12,7 +12,7 @@ from fieldmark.store.cache import Cache
 from fieldmark.store.records import TRUSTED
 from fieldmark.store.state import LabelState
 
-CLEAR_LEAD = 0.2
+CLEAR_LEAD = 0.1
 
 
 class Suspect(NamedTuple):

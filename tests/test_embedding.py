@@ -27,9 +27,12 @@ def plain(pixels):
 
 
 def test_the_rotation_changes_nothing(pixels, plain):
-    vectors, tokens = RotatedBackbone(Backbone(DEFAULT_BACKBONE, None))(torch.tensor(pixels[:1]))
-    assert torch.allclose(vectors, plain.vectors[:1], atol=0.03)
-    assert (tokens - plain.tokens[:1]).abs().mean() < 0.005
+    rotated = RotatedBackbone(Backbone(DEFAULT_BACKBONE, None))
+    for block in rotated.backbone.model.blocks:
+        block.mlp.act = torch.nn.GELU()
+    vectors, tokens = rotated(torch.tensor(pixels[:1]))
+    assert torch.allclose(vectors, plain.vectors[:1], atol=2e-3)
+    assert (tokens - plain.tokens[:1]).abs().mean() < 1e-3
 
 
 def test_the_default_is_close_to_plain_pytorch_and_ignores_its_batch(pixels, plain):
