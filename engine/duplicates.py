@@ -7,7 +7,7 @@ from fieldmark.engine.neighbours import Index
 
 CANDIDATES = 10
 SAMPLE = 5000
-CHUNK = 65_536
+CHUNK = 16_384
 # Needed, but not enough: in a narrow pool, all look-alikes are as alike as this.
 ALIKE = 0.9
 # How far from the pool's usual likeness of neighbours towards sameness, and the most that is asked.

@@ -44,11 +44,5 @@ class Index:
 
     def nearest(self, queries: Floats, k: int) -> tuple[Ints, Floats]:
         """As `nearest`. Where too few are found, the rest have a similarity of -1."""
-        queries, order = queries.astype(np.float32, copy=False), np.arange(len(queries))
-        if isinstance(self._index, faiss.IndexIVFFlat):
-            # Queries of one cell go together, so that it stays in the processor's cache.
-            order = self._index.quantizer.search(queries, 1)[1][:, 0].argsort()
-        similarities, rows = (
-            part[order.argsort()] for part in self._index.search(queries[order], k)
-        )
+        similarities, rows = self._index.search(queries.astype(np.float32, copy=False), k)
         return np.maximum(rows, 0).astype(np.int32), np.maximum(similarities, -1)
