@@ -14,6 +14,7 @@ from fieldmark.store.errors import InputError
 from fieldmark.store.location import Store
 
 MOST_CHECKS = 10_000
+lots = np.random.default_rng()
 
 
 def start_audit(
@@ -43,7 +44,7 @@ def open_sample(
 ) -> None:
     stop(store, annotator)
     state, model, (labels, confidences) = advice.state, advice.model, advice.best
-    drawn = np.random.default_rng().choice(rows, min(count, len(rows)), replace=False)
+    drawn = lots.choice(rows, min(count, len(rows)), replace=False)
     is_curve = not more_terms.get("label") and not more_terms.get("max_error")
     earlier = history.earlier_guesses(store.cache, model, drawn, state.classes) if is_curve else {}
     names = dict(enumerate(advice.classes)) | {UNLABELLED: findings.NO_CLASS}

@@ -47,7 +47,8 @@ def taught_sample(indexed_sample, tmp_path_factory):
 
 
 @pytest.fixture
-def taught(taught_sample, tmp_path):
+def taught(taught_sample, tmp_path, monkeypatch):
+    monkeypatch.setattr("fieldmark.app.auditing.lots", np.random.default_rng(0))
     with Project.open(shutil.copytree(taught_sample, tmp_path / "moths")) as project:
         yield project
 

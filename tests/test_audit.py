@@ -1,5 +1,7 @@
 """Measuring accuracy on a random sample, and the figures for each class."""
 
+from collections import Counter
+
 import pytest
 
 from fieldmark.app import FieldmarkError, Project, curves
@@ -71,9 +73,9 @@ def test_unsure_images_are_sampled_too_and_must_be_answered_anew(taught):
 def test_confidence_and_totals_follow_the_checks(taught):
     frozen = guesses(taught)
     before = sum(p.confidence for p in taught.predictions() if p.path in frozen) / len(frozen)
-    one, other = sorted({*frozen.values()})[:2]
-    told = {path: one if label == other else label for path, label in frozen.items()}
     sample = taught.audit(100)
+    (other, _), (one, _) = Counter(frozen[path] for path in sample).most_common(2)
+    told = {path: one if label == other else label for path, label in frozen.items()}
     taught.label({path: told[path] for path in sample})
     figures = {row.name: row for row in Classes(taught.current_advice()).figures()}
     assert (figures[other].precision.estimate, figures[one].precision.estimate) == (0, 1)
