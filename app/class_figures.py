@@ -64,11 +64,8 @@ class Classes:
     def __init__(self, advice: Advice) -> None:
         self._advice, self._state = advice, advice.state
         self._general = findings.latest(self._state, findings.is_of_whole_pool)
-        statuses = Counter(
-            (d.label, d.status == "accepted") for d in self._state.decisions.values()
-        )
-        self._labelled = {name: statuses[name, False] for name in self._state.classes}
-        self._accepted = {name: statuses[name, True] for name in self._state.classes}
+        decisions = self._state.decisions.values()
+        self._accepted = Counter(d.label for d in decisions if d.status == "accepted")
         self._answers = {
             audit: findings.checks(self._state, audit)
             for audit in reversed(self._state.audits.values())
@@ -113,13 +110,13 @@ class Classes:
             number = numbers.get(name, size - 1)
             predicted, bounds = int(spreads[number].sum()), self._total_range(name)
             is_known = number < len(self.confusion)
-            total = self._labelled[name] + (
+            total = self._state.counts[name] + (
                 self.confusion[:, number].sum() if is_known else predicted + self._accepted[name]
             )
             figures = ClassFigures(
                 name=name,
                 is_critical=info.is_critical,
-                labelled=self._labelled[name],
+                labelled=self._state.counts[name],
                 accepted=self._accepted[name],
                 predicted=predicted,
                 confidence=float(sums[number] / predicted) if predicted else None,
@@ -174,12 +171,12 @@ class Classes:
             seen, undecided = (sum(c.truth == truth for c in part) for truth in (name, None))
             low += fewest_in_set(seen, len(part), size, TAIL / 2)
             high += most_in_set(seen + undecided, len(part), size, TAIL / 2)
-        known = self._labelled[name]
+        known = self._state.counts[name]
         return max(low, known), max(min(high, known + self._unknown), low, known)
 
     @cached_property
     def _unknown(self) -> int:
-        return int((~self._advice.settled).sum()) + sum(self._accepted.values())
+        return int((~self._advice.settled).sum()) + self._state.accepted_count
 
 
 def _then(audit: Audit, counts: dict[str, int], name: str) -> int:

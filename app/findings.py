@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -109,13 +110,13 @@ def accuracy(state: LabelState, *, images: int, backbone: str) -> Accuracy | Non
 def calibrating_checks(state: LabelState, backbone: str) -> list[tuple[Check, float]]:
     """The newest checks, back until enough were drawn from the whole pool, and what each counts."""
     found: list[tuple[Check, float]] = []
-    general = 0
+    general, now = 0, state.counts.total()
     for audit in reversed(state.audits.values()):
         # One class's errors would be taken for every class's.
         if audit.terms.backbone == backbone and audit.terms.label is None:
             answered = checks(state, audit)
             then = sum(audit.terms.labelled.values()) + len(answered)
-            found += [(check, worth_now(then, state.counts.total())) for check in answered]
+            found += zip(answered, repeat(worth_now(then, now)))
             general += len(answered) * is_of_whole_pool(audit)
         if general >= ENOUGH_TO_CALIBRATE:
             break
