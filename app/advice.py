@@ -34,7 +34,7 @@ class Advice:
     def __init__(self, model: Model, state: LabelState) -> None:
         self.model = model
         self.state = state
-        self.labels, self.classes = number_labels(state, model.rows, model.classes)
+        self.labels, self.classes = number_labels(state.teaching_labels, model.rows, model.classes)
         self._numbers = numbers = {name: number for number, name in enumerate(self.classes)}
         ruled_out = {
             model.rows[path]: [numbers[name] for name in names if name in numbers]

@@ -1,6 +1,7 @@
 """The `fieldmark` command: a thin layer over `Project`."""
 
 import json
+import os
 import re
 import sys
 import time
@@ -11,10 +12,12 @@ from typing import Annotated
 
 import typer
 
-from fieldmark.app.project import Project
+from fieldmark.app.bars import counting, tuning_bar
+from fieldmark.app.project import NO_LABELS, Project
 from fieldmark.engine.settings import VARIANTS
 from fieldmark.store.errors import FieldmarkError, InputError
 from fieldmark.store.folder import IMAGE_SUFFIXES
+from fieldmark.store.formats.model import is_model
 from fieldmark.store.location import restore_backup
 
 SCANNED_AT_START = 20_000
@@ -51,6 +54,16 @@ NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Do not open a bro
 
 
 Variant = StrEnum("Variant", list(VARIANTS))  # type: ignore[misc]
+
+
+class Method(StrEnum):
+    adversarial = "adversarial"
+    paws = "paws"
+
+
+class Preset(StrEnum):
+    laptop = "laptop"
+    paper = "paper"
 
 
 class Include(StrEnum):
@@ -131,12 +144,74 @@ def train(target: Existing) -> None:
     """Retrain once, in the foreground."""
     with Project.open(target, create=False) as project:
         if not project.labels():
-            raise InputError("There are no labels to learn from. Label or import some first.")
+            raise InputError(NO_LABELS)
         if not project.status().images:  # The cache was deleted.
             _index_with_progress(project)
         project.train()
         now = project.status()
     typer.echo(f"Model {now.model_version} has learnt from {now.model_labels:,} labels.")
+
+
+@cli.command()
+def finetune(
+    target: Existing,
+    method: Annotated[Method, typer.Option(help="Which paper's training.")] = Method.adversarial,
+    preset: Annotated[
+        Preset, typer.Option(help="'paper' has the published settings, and needs a GPU to finish.")
+    ] = Preset.laptop,
+    steps: Annotated[int | None, typer.Option(min=1, help="By default, by the preset.")] = None,
+    lambdas: Annotated[
+        list[float] | None,
+        typer.Option("--lambda", help="The adversarial weight. Repeat it to search for the best."),
+    ] = None,
+    backbone: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Start from this timm model.")
+    ] = None,
+    weights: Weights = None,
+    restart: Annotated[
+        bool, typer.Option("--restart", help="Do not go on from a run that was stopped.")
+    ] = False,
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Go back to the model before the last fine-tuning.")
+    ] = False,
+) -> None:
+    """Train the backbone on your images, and use it if it does better."""
+    if "TORCHELASTIC_RUN_ID" in os.environ and os.environ["RANK"] != "0":
+        from fieldmark.app.tuning.training import follow
+
+        return follow()
+    with Project.open(target, create=False) as project:
+        if undo:
+            project.undo_finetune()
+            return typer.echo("Went back to the model from before the last fine-tuning.")
+        with tuning_bar() as show:
+            outcome = project.finetune(
+                method,
+                preset=preset,
+                steps=steps,
+                lambdas=lambdas or (),
+                backbone=backbone,
+                weights=weights,
+                restart=restart,
+                progress=show,
+            )
+    return typer.echo("\n".join([*outcome.details(), *outcome.remarks(), str(outcome.checkpoint)]))
+
+
+@cli.command()
+def predict(
+    target: Existing,
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="The images to label.")],
+    out: Annotated[Path, typer.Argument(help="The table to write, as .csv or .tsv.")],
+    overwrite: Overwrite = False,
+) -> None:
+    """Guess the classes of images that are not in the project."""
+    with Project.open(target, create=False) as project, counting("Predicting") as show:
+        guesses, skipped = project.predict(folder, out, overwrite=overwrite, progress=show)
+    for path, reason in skipped.items():
+        typer.echo(f"Skipped {path}: {reason}")
+    strange = sum(guess.maybe_new for guess in guesses)
+    typer.echo(f"Wrote {len(guesses):,} guesses to {out}; {strange:,} may be of a new class.")
 
 
 @cli.command()
@@ -159,7 +234,7 @@ def export(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="csv, xlsx, parquet, folders, huggingface, label-studio, fiftyone or coco. "
+            help="csv, xlsx, parquet, folders, huggingface, label-studio, fiftyone, coco or model. "
             "By default from OUT's ending, and folders if it has none.",
         ),
     ] = None,
@@ -188,7 +263,7 @@ def export(
     link: Annotated[bool, typer.Option("--link", help="Link to the images, not copy.")] = False,
     overwrite: Overwrite = False,
 ) -> None:
-    """Write the labels as a data set."""
+    """Write the labels as a data set, or the model as ONNX."""
     try:
         sizes = [float(size) for size in re.split("[,/:]", split) if split]
     except ValueError:
@@ -210,7 +285,8 @@ def export(
             seed=seed,
             link=link,
         )
-    typer.echo(f"Wrote {count:,} labelled images to {out}")
+    what = "a model learnt from {:,} images" if is_model(out, format) else "{:,} labelled images"
+    typer.echo(f"Wrote {what.format(count)} to {out}")
 
 
 @cli.command()
@@ -319,16 +395,8 @@ def _prepare(project: Project, backbone: str | None, weights: Path | None) -> No
 
 
 def _index_with_progress(project: Project, ray: str | None = None) -> None:
-    from rich import progress
-    from rich.console import Console
-
-    console = Console(stderr=True)
-    columns = [*progress.Progress.get_default_columns(), progress.MofNCompleteColumn()]
-    with progress.Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as bar:
-        task = bar.add_task("Embedding", total=None)
-        project.index(lambda done, total: bar.update(task, completed=done, total=total), ray=ray)
+    with counting("Embedding") as show:
+        project.index(show, ray=ray)
 
 
 def main() -> None:

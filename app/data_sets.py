@@ -124,6 +124,11 @@ def _assemble(
         found = vectors(store.cache, recipe, [ids[row.path] for row in data.rows])
         data = replace(data, embeddings=found)
         remarks.append(f"Embeddings are from {recipe.backbone}, in the order of the rows.")
+        if recipe.earlier:
+            remarks.append(
+                "That backbone was fine-tuned on this project's labels, so a score measured with "
+                "them is too high. For a fair test, undo the fine-tuning and export again."
+            )
     return data, remarks
 
 

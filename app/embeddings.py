@@ -23,7 +23,11 @@ def as_bytes(vector: Floats, covariance: Floats) -> bytes:
 
 
 def descriptors(cache: Cache, recipe: Recipe, ids: Sequence[int]) -> Descriptors:
-    values = np.frombuffer(bytearray(cache.embeddings(ids)), np.float16).reshape(len(ids), -1)
+    return from_bytes(cache, recipe, cache.embeddings(ids), len(ids))
+
+
+def from_bytes(cache: Cache, recipe: Recipe, data: bytes, count: int) -> Descriptors:
+    values = np.frombuffer(bytearray(data), np.float16).reshape(count, -1)
     width = values.shape[1] - _covariance_length(cache, recipe)
     return Descriptors(values[:, :width], values[:, width:])
 

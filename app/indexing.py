@@ -8,13 +8,16 @@ from functools import partial
 from itertools import chain
 from typing import TypeVar
 
+import numpy as np
 import safetensors.numpy
 from joblib import cpu_count
 
 from fieldmark.app.batches import Embedded, Job, Passed, load_embedder
 from fieldmark.app.embeddings import stored_projection
 from fieldmark.app.recipe import Recipe
+from fieldmark.engine.arrays import Floats
 from fieldmark.engine.embedder import fit_projection
+from fieldmark.store.cache import Cache
 from fieldmark.store.location import Store
 from fieldmark.store.records import ImageFile
 
@@ -30,17 +33,19 @@ def embed_missing(store: Store, *, ray: str | None = None) -> Iterator[tuple[int
     if cache.count_embedded(recipe.key) == cache.count_images():
         return
     files, done = _in_useful_order(store, cache.unembedded(recipe.key)), 0
+    for batch in embed_files(store, recipe, files, ray=ray):
+        cache.update_files(batch.files, problems=batch.problems, recipe=recipe.key)
+        done += len(batch.files)
+        yield done, len(files)
+
+
+def embed_files(
+    store: Store, recipe: Recipe, files: Sequence[ImageFile], *, ray: str | None = None
+) -> Iterator[Embedded]:
+    """Store their embeddings under any recipe. The live model does not notice."""
+    cache = store.cache
     job = Job(recipe, store.folder, partial(cache.embedding_id, recipe.key))
-    first: list[Passed] = []
-    if stored_projection(cache, recipe) is None:
-        # Nothing can be stored until there are enough images to fit the projection on.
-        for passed in _in_threads(job.run_backbone, files, recipe):
-            first.append(passed)
-            if sum(len(batch.hashes) for batch in first) >= FIRST_IMAGES:
-                break
-        if features := [batch.features for batch in first if batch.features]:
-            fitted = {"projection": fit_projection(load_embedder(recipe), features)}
-            cache.offer_projection(recipe.key, safetensors.numpy.save(fitted))
+    first = [] if cache.projection(recipe.key) else _fit_projection(cache, job, files)
     results: Iterable[Embedded] = [Embedded(batch.files, batch.problems, {}) for batch in first]
     if (projection := stored_projection(cache, recipe)) is not None:
         rest = files[sum(len(batch.files) for batch in first) :]
@@ -50,31 +55,47 @@ def embed_missing(store: Store, *, ray: str | None = None) -> Iterator[tuple[int
             job_there = job._replace(is_known=cache.embedded_hashes(recipe.key).__contains__)
             later = embed_on_ray(ray, job_there, rest, projection)
         else:
-            later = _in_threads(partial(job.embed, projection=projection), rest, recipe)
-        results = chain([_joined([job.pool(batch, projection) for batch in first])], later)
-    for batch in _gathered(results):
+            later = embed_here(job, rest, projection)
+        pooled = [_joined([job.pool(batch, projection) for batch in first])] if first else []
+        results = chain(pooled, later)
+    for batch in results:
         cache.add_embeddings(recipe.key, batch.by_hash)
-        cache.update_files(batch.files, problems=batch.problems, recipe=recipe.key)
-        done += len(batch.files)
-        yield done, len(files)
+        yield batch
 
 
-def embed_views(store: Store) -> Iterator[int]:
+def embed_here(job: Job, files: Sequence[ImageFile], projection: Floats) -> Iterator[Embedded]:
+    return _gathered(_in_threads(partial(job.embed, projection=projection), files, job.recipe))
+
+
+def _fit_projection(cache: Cache, job: Job, files: Sequence[ImageFile]) -> list[Passed]:
+    """Nothing can be stored before this. Returns the passes that it was fitted on."""
+    first: list[Passed] = []
+    for passed in _in_threads(job.run_backbone, files, job.recipe):
+        first.append(passed)
+        if sum(len(batch.hashes) for batch in first) >= FIRST_IMAGES:
+            break
+    as_numpy = load_embedder(job.recipe).as_numpy
+    if tokens := [as_numpy(batch.features.tokens) for batch in first if batch.features]:
+        fitted = {"projection": fit_projection(np.concatenate(tokens))}
+        cache.offer_projection(job.recipe.key, safetensors.numpy.save(fitted))
+    return first
+
+
+def embed_views(store: Store, recipe: Recipe | None = None) -> Iterator[int]:
     """Embed the second views that are missing, yielding how many each batch held."""
-    recipe, cache = Recipe.of(store.labels), store.cache
+    live, cache = Recipe.of(store.labels), store.cache
+    recipe = recipe or live
     projection, done = stored_projection(cache, recipe), cache.embedded_hashes(recipe.views_key)
-    wanted = [
-        file for file in cache.first_embedded(recipe.key, MOST_VIEWS) if file.hash not in done
-    ]
+    wanted = [file for file in cache.first_embedded(live.key, MOST_VIEWS) if file.hash not in done]
     if projection is None or not (wanted := wanted[: max(MOST_VIEWS - len(done), 0)]):
         return
     job, added = Job(recipe, store.folder, done.__contains__, second_views=True), 0
-    for batch in _gathered(_in_threads(partial(job.embed, projection=projection), wanted, recipe)):
+    for batch in embed_here(job, wanted, projection):
         cache.add_embeddings(recipe.views_key, batch.by_hash)
         added += len(batch.by_hash)
         yield len(batch.by_hash)
     # Once, at the end, since the pool's spaces are rebuilt for every change.
-    if added:
+    if added and recipe == live:
         cache.note_pool_change()
 
 

@@ -13,7 +13,6 @@ from fieldmark.engine.snapshot import Snapshot
 from fieldmark.engine.suggestions import MOST_RESCORED
 from fieldmark.store.cache import ModelInfo
 from fieldmark.store.location import Store
-from fieldmark.store.state import LabelState
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,12 +67,12 @@ class Model:
 
 
 def number_labels(
-    state: LabelState, rows: Mapping[str, int], classes: Sequence[str] = ()
+    teaching: Mapping[str, str], rows: Mapping[str, int], classes: Sequence[str] = ()
 ) -> tuple[Ints, list[str]]:
-    """Each row's trusted label as a number, and the class names: `classes`, then any others."""
+    """Each row's label as a number, and the class names: `classes`, then any others."""
     numbers = {name: number for number, name in enumerate(classes)}
     labels = np.full(len(rows), UNLABELLED, dtype=np.int32)
-    for path, label in state.teaching_labels.items():
+    for path, label in teaching.items():
         if path in rows:
             labels[rows[path]] = numbers.setdefault(label, len(numbers))
     return labels, list(numbers)

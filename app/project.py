@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import os
 import threading
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, wraps
 from pathlib import Path
@@ -18,7 +18,8 @@ from fieldmark.app.editing import Editor
 from fieldmark.app.freshness import covers_pool, is_changing_backbone, is_current
 from fieldmark.app.recipe import Recipe
 from fieldmark.engine.settings import Settings
-from fieldmark.store.errors import CacheClearedError, FieldmarkError
+from fieldmark.store.errors import CacheClearedError, FieldmarkError, InputError
+from fieldmark.store.formats.model import is_model
 from fieldmark.store.location import Store, open_store
 from fieldmark.store.records import Prediction
 from fieldmark.store.rescan import rescan
@@ -27,13 +28,18 @@ from fieldmark.store.state import LabelState
 if TYPE_CHECKING:
     from fieldmark.app.accepting import Acceptance
     from fieldmark.app.advice import Advice, Suggestion
+    from fieldmark.app.cores import CoreModel
     from fieldmark.app.findings import Accuracy
+    from fieldmark.app.predicting import Predicted
     from fieldmark.app.retraining import Retrainer
     from fieldmark.app.reviewing import Suspect
+    from fieldmark.app.tuning.outcome import Outcome
+    from fieldmark.app.tuning.progress import Progress
     from fieldmark.engine.arrays import Floats
     from fieldmark.store.importing import ImportPlan
 
 NOT_INDEXED = "No image is embedded yet. Run 'fieldmark index' first."
+NO_LABELS = "There are no labels to learn from. Label or import some first."
 StrPath = str | os.PathLike[str]
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -51,6 +57,7 @@ class ProjectStatus:
     model_version: int
     model_labels: int
     backbone: str
+    fine_tuned: bool
 
 
 def _rebuilding(
@@ -152,6 +159,53 @@ class Project:
         except CacheClearedError:
             self.index()
             self._retrainer.run(settings)
+
+    def finetune(
+        self,
+        method: str = "adversarial",
+        *,
+        preset: str = "laptop",
+        steps: int | None = None,
+        lambdas: Sequence[float] = (),
+        backbone: str | None = None,
+        weights: StrPath | None = None,
+        restart: bool = False,
+        progress: Callable[[Progress], None] | None = None,
+    ) -> Outcome:
+        """Train the backbone itself, and use the result if it does better on held-out labels."""
+        from fieldmark.app.tuning.job import choose_plan, finetune
+
+        plan = choose_plan(method, preset, steps, lambdas)
+        file = None if weights is None else Path(weights).expanduser()
+        return finetune(self, plan, backbone, file, restart=restart, listener=progress)
+
+    def undo_finetune(self) -> None:
+        """Go back to the backbone that the last fine-tuning replaced."""
+        from fieldmark.app.tuning.versions import go_back
+
+        go_back(self.store)
+        self.catch_up()
+
+    def catch_up(self, progress: Callable[[int, int], None] | None = None) -> None:
+        """Embed and retrain after a change of backbone, unless a worker sees to that."""
+        if not self.has_worker:
+            self.index(progress)
+            self.train()
+
+    @_rebuilding
+    def predict(
+        self,
+        folder: StrPath,
+        out: StrPath | None = None,
+        *,
+        overwrite: bool = False,
+        progress: Callable[[int, int], None] | None = None,
+    ) -> Predicted:
+        """Guess the class of each image in another folder, and with `out` write them as a table."""
+        from fieldmark.app.predicting import predict
+
+        table = None if out is None else Path(out).expanduser().resolve()
+        return predict(self, Path(folder).expanduser().resolve(), table, overwrite, progress)
 
     def next(self, count: int = 1, *, pending: Collection[str] = ()) -> list[str]:
         """The unlabelled images most worth asking about, given that `pending` will be answered."""
@@ -257,6 +311,7 @@ class Project:
             model_version=model.version if model else 0,
             model_labels=model.labels if model else 0,
             backbone=recipe.backbone,
+            fine_tuned=recipe.earlier is not None,
         )
 
     def skipped_files(self) -> dict[str, str]:
@@ -281,10 +336,14 @@ class Project:
     def export(
         self, /, out: StrPath, format: str | None = None, *, overwrite: bool = False, **options: Any
     ) -> int:
-        """Write a data set, with the options of `ExportOptions`. Returns the number of images."""
+        """Write a data set or a model, with `ExportOptions`. Returns the number of images."""
         from fieldmark.app.data_sets import ExportOptions, export
 
         place = Path(out).expanduser().resolve()
+        if is_model(place, format):
+            from fieldmark.app.model_export import export_model
+
+            return export_model(self, place, ExportOptions(**options), overwrite=overwrite)
         return export(self, place, format, ExportOptions(**options), overwrite=overwrite)
 
     def backup(self, out: StrPath | None = None) -> Path:
@@ -320,6 +379,18 @@ class Project:
         if (advice := self.advice()) is None:
             raise FieldmarkError(NOT_INDEXED)
         return advice
+
+    def core_model(self) -> CoreModel:
+        """A model of today's labels that can also judge images from elsewhere."""
+        from fieldmark.app.cores import core_paths, learn_core
+
+        if not (teaching := self.state().teaching_labels):
+            raise InputError(NO_LABELS)
+        if not self.has_worker and not 0 < (now := self.status()).embedded == now.images:
+            self.index()
+        if teaching.keys().isdisjoint(paths := core_paths(self.store)):
+            raise FieldmarkError("No labelled image is embedded. Are their files still there?")
+        return learn_core(self.store.cache, Recipe.of(self.store.labels), paths, teaching)
 
     def _may_train(self) -> bool:
         return bool(self.status().embedded) and not is_changing_backbone(self.store)

@@ -4,8 +4,9 @@ import hashlib
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from fieldmark.store.errors import FieldmarkError, InputError
 from fieldmark.store.labels import LabelStore
@@ -20,6 +21,8 @@ class Recipe:
     backbone: str = DEFAULT_BACKBONE
     weights: str | None = None
     weights_hash: str = "hub"
+    earlier: "Recipe | None" = None
+    """For a fine-tuned backbone, the one that it took over from."""
 
     @classmethod
     def chosen(cls, backbone: str, weights: Path | None) -> "Recipe":
@@ -33,10 +36,37 @@ class Recipe:
 
     @classmethod
     def of(cls, labels: LabelStore) -> "Recipe":
-        return cls(**json.loads(labels.setting("backbone") or "{}"))
+        return cls._from(json.loads(labels.setting("backbone") or "{}"), labels.directory)
+
+    @classmethod
+    def _from(cls, fields: dict[str, Any], directory: Path) -> "Recipe":
+        if not fields.get("earlier"):
+            return cls(**fields)
+        earlier, weights = cls._from(fields["earlier"], directory), directory / fields["weights"]
+        # Backups hold the labels alone, and must be enough to go on with.
+        if not weights.is_file():
+            return earlier
+        return replace(cls(**fields), weights=str(weights), earlier=earlier)
 
     def save(self, labels: LabelStore) -> None:
-        labels.set_setting("backbone", json.dumps(asdict(self)))
+        labels.set_setting("backbone", json.dumps(self._fields(labels.directory)))
+
+    def _fields(self, directory: Path) -> dict[str, Any]:
+        fields: dict[str, Any] = {
+            "backbone": self.backbone,
+            "weights": self.weights,
+            "weights_hash": self.weights_hash,
+        }
+        if self.earlier and self.weights:
+            # Relative, so that the project can be moved.
+            fields["weights"] = Path(self.weights).relative_to(directory).as_posix()
+            fields["earlier"] = self.earlier._fields(directory)
+        return fields
+
+    @property
+    def lineage(self) -> list["Recipe"]:
+        """This one, and back to the one that was never fine-tuned here."""
+        return [self, *(self.earlier.lineage if self.earlier else [])]
 
     @contextmanager
     def loading(self) -> Iterator[Path | None]:

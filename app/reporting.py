@@ -1,7 +1,6 @@
 """What the Confidence and Review screens show. The report is the same, as a page on its own."""
 
 import base64
-import tempfile
 from collections.abc import Callable
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -15,6 +14,7 @@ from fieldmark.app.project import Project
 from fieldmark.app.surveys import survey
 from fieldmark.app.templates import render
 from fieldmark.store.decode import as_jpeg
+from fieldmark.store.drafts import check_free, draft_of
 from fieldmark.store.errors import InputError, UnreadableImageError
 
 CASES_SHOWN = 12
@@ -70,8 +70,7 @@ def write_report(project: Project, out: Path, *, overwrite: bool) -> None:
         raise InputError(
             f"A report is a web page. Give it a name that ends in .html, not {out.name}."
         )
-    if out.exists() and not overwrite:
-        raise InputError(f"{out} already exists. Choose another name, or pass --overwrite.")
+    check_free(out, overwrite=overwrite)
     store = project.store
 
     def inline(path: str) -> str:
@@ -97,8 +96,5 @@ def write_report(project: Project, out: Path, *, overwrite: bool) -> None:
         confidence=confidence_page(project, advice, is_live=False),
         review=review_page(project, advice, inline, is_live=False),
     )
-    out.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=".", dir=out.parent) as scratch:
-        draft = Path(scratch, "report")
+    with draft_of(out) as draft:
         draft.write_text(page, encoding="utf-8")
-        draft.replace(out)

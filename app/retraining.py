@@ -6,11 +6,11 @@ import numpy as np
 from filelock import FileLock
 
 from fieldmark.app import embeddings, history
+from fieldmark.app.cores import load_pool
 from fieldmark.app.model import Model, number_labels
 from fieldmark.app.recipe import Recipe
 from fieldmark.engine.arrays import UNLABELLED, Floats, Ints
 from fieldmark.engine.core import core_first
-from fieldmark.engine.descriptors import Views
 from fieldmark.engine.pool import Pool
 from fieldmark.engine.settings import Settings
 from fieldmark.engine.training import retrain
@@ -40,7 +40,7 @@ class Retrainer:
             if not self._rows:
                 return
             revision = labels.revision()
-            numbers, classes = number_labels(labels.state(), self._rows)
+            numbers, classes = number_labels(labels.state().teaching_labels, self._rows)
             file_ids, ids = np.array(self._files.file_ids), np.array(self._files.embedding_ids)
             order, size = core_first(numbers, self._familiarity(file_ids))
             # The others are read in the order in which they lie on the disk.
@@ -67,11 +67,6 @@ class Retrainer:
         cache, key = self._store.cache, (core.tobytes(), settings)
         if key not in self._pools:
             self._pools.clear()
-            view_ids, views = cache.embedding_ids(recipe.views_key), None
-            paths = [self._files.paths[row] for row in core]
-            if viewed := {row: view_ids[p] for row, p in enumerate(paths) if p in view_ids}:
-                second = embeddings.descriptors(cache, recipe, list(viewed.values()))
-                views = Views(np.array(list(viewed)), second)
-            ids = [self._files.embedding_ids[row] for row in core]
-            self._pools[key] = Pool(embeddings.descriptors(cache, recipe, ids), views, settings)
+            ids = {self._files.paths[row]: self._files.embedding_ids[row] for row in core}
+            self._pools[key] = load_pool(cache, recipe, ids, settings)
         return self._pools[key]

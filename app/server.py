@@ -11,7 +11,17 @@ from fieldmark import assets
 from fieldmark.app.guard import Guard
 from fieldmark.app.handouts import Handouts
 from fieldmark.app.project import Project
-from fieldmark.app.screens import actions, confidence, data, grid, label, overview, pictures, review
+from fieldmark.app.screens import (
+    actions,
+    confidence,
+    data,
+    grid,
+    label,
+    overview,
+    pictures,
+    review,
+    tuning,
+)
 from fieldmark.app.screens import map as map_screen
 from fieldmark.app.screens.parts import scripted
 from fieldmark.store.errors import FieldmarkError, InputError
@@ -37,6 +47,7 @@ def create_server(project: Project, *, login: bool) -> FastAPI:
         grid.routes(project, handouts),
         map_screen.routes(project),
         confidence.routes(project),
+        tuning.routes(project),
     ):
         server.include_router(router, prefix="/api")
     server.mount("/scripts", StaticFiles(directory=assets.DIRECTORY))

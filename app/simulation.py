@@ -47,7 +47,12 @@ def blank_copy(project: Project) -> Iterator[Project]:
     with tempfile.TemporaryDirectory() as directory:
         project.store.cache.copy_embeddings_to(Path(directory) / "cache.db")
         with Project.open(project.store.folder.root, directory) as copy:
-            Recipe.of(project.store.labels).save(copy.store.labels)
+            # A fine-tuned backbone has seen labels.
+            *tuned, untuned = Recipe.of(project.store.labels).lineage
+            untuned.save(copy.store.labels)
+            if tuned:
+                copy.index()
+                copy.study()
             yield copy
 
 

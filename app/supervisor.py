@@ -1,4 +1,4 @@
-"""Keeping one worker process alive for as long as the app runs."""
+"""The app's background processes, and keeping the worker alive for as long as it runs."""
 
 import os
 import subprocess
@@ -28,7 +28,7 @@ def _supervise(project_dir: Path, stop: threading.Event) -> None:
     pause = 1
     while not stop.is_set():
         started = time.monotonic()
-        with _start(project_dir) as worker:
+        with start_quietly("fieldmark.app.worker", project_dir) as worker:
             while worker.poll() is None and not stop.wait(0.2):
                 pass
             worker.kill()
@@ -38,10 +38,22 @@ def _supervise(project_dir: Path, stop: threading.Event) -> None:
         stop.wait(pause)
 
 
-def _start(project_dir: Path) -> subprocess.Popen[bytes]:
+def exit_with_parent() -> None:
+    """For a process from `start_quietly`."""
+
+    def wait() -> None:
+        # The pipe closes however the app ends, even when it is killed.
+        os.read(sys.stdin.fileno(), 1)
+        os._exit(0)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
+def start_quietly(module: str, project_dir: Path) -> subprocess.Popen[bytes]:
+    """At the lowest priority."""
     worker = subprocess.Popen(
         # -P keeps the user's own files in the current directory from shadowing modules.
-        [sys.executable, "-P", "-m", "fieldmark.app.worker", str(project_dir)],
+        [sys.executable, "-P", "-m", module, str(project_dir)],
         stdin=subprocess.PIPE,
         # Threads that spin while they wait would take the cores from the screen.
         env={"OMP_WAIT_POLICY": "PASSIVE", **os.environ},

@@ -1,4 +1,4 @@
-"""The HTML templates in assets/. Whatever is put into them is escaped."""
+"""The templates in assets/. Whatever is put into an HTML one is escaped."""
 
 from typing import Any
 
@@ -7,11 +7,17 @@ import jinja2
 from fieldmark import assets
 
 _templates = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(assets.DIRECTORY), autoescape=True, trim_blocks=True
+    loader=jinja2.FileSystemLoader(assets.DIRECTORY),
+    autoescape=jinja2.select_autoescape(),
+    trim_blocks=True,
 )
 _templates.filters["grouped"] = "{:,.0f}".format
 _templates.filters["percent"] = "{:.0%}".format
 
 
-def render(template: str, **values: Any) -> str:
-    return _templates.get_template(f"{template}.html").render(values)
+def render(template: str, /, **values: Any) -> str:
+    return render_file(f"{template}.html", **values)
+
+
+def render_file(name: str, /, **values: Any) -> str:
+    return _templates.get_template(name).render(values)

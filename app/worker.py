@@ -1,8 +1,6 @@
 """The background process: it follows the folder, embeds, and retrains as labels arrive."""
 
-import os
 import sys
-import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,6 +10,7 @@ from fieldmark.app.freshness import is_changing_backbone, is_current
 from fieldmark.app.indexing import embed_missing, embed_views
 from fieldmark.app.recipe import Recipe
 from fieldmark.app.retraining import Retrainer
+from fieldmark.app.supervisor import exit_with_parent
 from fieldmark.app.surveys import make_wanted_surveys
 from fieldmark.store.errors import FieldmarkError
 from fieldmark.store.location import Store, open_store
@@ -96,12 +95,6 @@ def _timed(work: Callable[[], None]) -> float:
     return time.monotonic() - started
 
 
-def _exit_with_parent() -> None:
-    # The pipe closes however the app ends, even when it is killed.
-    os.read(sys.stdin.fileno(), 1)
-    os._exit(0)
-
-
 if __name__ == "__main__":
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
+    exit_with_parent()
     Worker(open_store(Path(sys.argv[1]), None, create=False)).run()

@@ -26,3 +26,9 @@ export function whenShown(element, callback) {
 export const percent = (share) => (share < 0.005 ? "<1%" : `${Math.min(Math.round(100 * share), 99)}%`);
 
 export const counted = (count, noun, plural = `${noun}s`) => `${count.toLocaleString("en")} ${count === 1 ? noun : plural}`;
+
+export function timeLeft(seconds) {
+  if (!seconds) return "";
+  if (seconds < 60) return ", under a minute left";
+  return seconds < 5400 ? `, ${Math.round(seconds / 60)} min left` : `, ${(seconds / 3600).toFixed(1)} h left`;
+}

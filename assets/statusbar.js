@@ -1,15 +1,10 @@
 // The bar above every screen: counts, the live model, whether all is saved, undo and help.
 
-import { counted, partsOf } from "./dom.js";
+import { counted, partsOf, timeLeft } from "./dom.js";
 import { announce, listen, say } from "./events.js";
 import { bindKeys } from "./keys.js";
 import { outbox, send } from "./outbox.js";
 import { overview } from "./overview.js";
-
-function duration(seconds) {
-  if (seconds < 60) return "under a minute";
-  return seconds < 5400 ? `${Math.round(seconds / 60)} min` : `${(seconds / 3600).toFixed(1)} h`;
-}
 
 async function step(kind) {
   const { step, path } = await send({ kind });
@@ -23,7 +18,7 @@ function switchScreen(by) {
 }
 
 function draw(part) {
-  const { worker, embedded, images } = overview;
+  const { worker, embedded, images, tuning } = overview;
   part.folder.textContent = overview.folder + (overview.is_team ? ` · ${overview.annotator}` : "");
   part.counts.textContent = `${overview.labelled.toLocaleString("en")} of ${images.toLocaleString("en")} labelled`;
   part.model.textContent = overview.model_labels
@@ -31,8 +26,11 @@ function draw(part) {
     : "No model yet";
   part.indexing.hidden = embedded >= images;
   Object.assign(part.progress, { max: images, value: embedded });
-  const left = worker.seconds ? `, ${duration(worker.seconds)} left` : "";
-  part.timeLeft.textContent = `${embedded.toLocaleString("en")} ready${left}`;
+  part.timeLeft.textContent = `${embedded.toLocaleString("en")} ready${timeLeft(worker.seconds)}`;
+  const wasTuning = !part.tuningNow.hidden;
+  part.tuningNow.hidden = !tuning.stage;
+  if (tuning.stage) part.tuningNow.textContent = `Fine-tuning${timeLeft(tuning.seconds_left)}`;
+  else if (wasTuning) say(tuning.remarks[0]);
 
   const unsent = outbox.actions.length;
   part.saved.textContent = !unsent ? "✓ Saved" : outbox.failure ? `⚠ ${unsent} not saved` : "Saving…";

@@ -1,4 +1,4 @@
-"""The adversarial covariance model (Mugnai et al. 2021) on cached features."""
+"""The adversarial covariance model (Mugnai et al. 2021): its classifier and losses."""
 
 from typing import Any
 
@@ -36,15 +36,21 @@ class Prototypes(nn.Module):
 
     bias: Tensor
 
-    def __init__(self, features: Tensor, labels: Tensor) -> None:
+    def __init__(self, classes: int, width: int) -> None:
         super().__init__()
-        members = F.one_hot(labels).to(features.dtype)
-        self.weight = nn.Parameter(F.normalize(members.T @ features))
-        self.expect(members.mean(0))
+        self.weight = nn.Parameter(torch.zeros(classes, width))
+        self.register_buffer("bias", torch.zeros(classes))
+
+    @torch.no_grad()
+    def start_at_means(self, features: Tensor, members: Tensor) -> None:
+        """`members` is [images, classes]: how far each image belongs to each class."""
+        # A class without members gets some direction, since none has no gradient to speak of.
+        self.weight.copy_(F.normalize(members.T @ features + 1e-6))
+        self.expect(members.mean(0).clamp_min(1e-6))
 
     def expect(self, class_shares: Tensor) -> None:
         """Lean towards common classes. Centred features say nothing of which those are."""
-        self.register_buffer("bias", class_shares.log() / 2)
+        self.bias.copy_(class_shares.log() / 2)
 
     def forward(self, features: Tensor) -> Tensor:
         return features @ F.normalize(self.weight).T / TEMPERATURE + self.bias
@@ -54,6 +60,13 @@ def entropy(scores: Tensor) -> Tensor:
     return -(scores.softmax(1) * scores.log_softmax(1)).sum(1).mean()
 
 
-def adversarial_loss(prototypes: Prototypes, unlabelled_features: Tensor) -> Tensor:
-    """Descending this raises the entropy through the prototypes and lowers it through features."""
+def adversarial_loss(
+    prototypes: Prototypes, unlabelled_features: Tensor, *, reverse_gradient: bool = True
+) -> Tensor:
+    """Descending this raises the entropy through the prototypes and lowers it through features.
+
+    Without the reversal, both lower it.
+    """
+    if not reverse_gradient:
+        return entropy(prototypes(unlabelled_features))
     return -entropy(prototypes(_ReverseGradient.apply(unlabelled_features)))

@@ -1,4 +1,4 @@
-"""One pass of a frozen backbone in PyTorch, boiled down to what is cached for each image."""
+"""One pass of a backbone in PyTorch, boiled down to what is cached for each image."""
 
 import threading
 from pathlib import Path
@@ -7,10 +7,9 @@ from typing import Any
 import torch
 from timm.data import resolve_model_data_config
 from torch import Tensor, nn
-from torch.nn import functional as F
 
 from fieldmark.engine.arrays import Floats
-from fieldmark.engine.covariance import covariance, square_root, upper_triangle
+from fieldmark.engine.covariance import pooled_covariance
 from fieldmark.engine.descriptors import Descriptors
 from fieldmark.engine.device import best_device
 from fieldmark.engine.embedder import Features, Pixels
@@ -26,13 +25,22 @@ class Backbone(nn.Module):
     mean: Tensor
     spread: Tensor
 
-    def __init__(self, name: str, weights: Path | None) -> None:
+    def __init__(self, name: str, weights: Path | None, *, any_side: bool = False) -> None:
+        """With `any_side`, it takes every side that is `fitting`."""
         super().__init__()
-        model, self.side = load_pretrained(name, weights)
+        model, self.side, self._is_rigid = load_pretrained(name, weights, any_side=any_side)
         self.model: Any = model.requires_grad_(False)
         colours = resolve_model_data_config(model)
         self.register_buffer("mean", 255 * torch.tensor(colours["mean"])[:, None, None])
         self.register_buffer("spread", 255 * torch.tensor(colours["std"])[:, None, None])
+
+    def fitting(self, side: float) -> int:
+        """The nearest side that the model can read."""
+        if self._is_rigid:
+            return self.side
+        patch = getattr(getattr(self.model, "patch_embed", None), "patch_size", (16,))[0]
+        # A covariance needs several places, also in a ResNet's last layer.
+        return patch * max(round(side / patch), 3)
 
     def normalised(self, pixels: Tensor) -> Tensor:
         return (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.spread
@@ -55,11 +63,10 @@ class Backbone(nn.Module):
 
 
 class CovariancePooling(nn.Module):
-    """iSQRT-COV of each image's projected tokens, at unit length."""
+    """iSQRT-COV of each image's projected tokens."""
 
     def forward(self, tokens: Tensor, projection: Tensor) -> Tensor:
-        roots = square_root(covariance(tokens.float() @ projection))
-        return F.normalize(upper_triangle(roots))
+        return pooled_covariance(tokens.float() @ projection)
 
 
 class TorchEmbedder:

@@ -11,7 +11,7 @@ from huggingface_hub.constants import HF_ASSETS_CACHE
 
 from fieldmark.engine.arrays import Floats
 from fieldmark.engine.descriptors import Descriptors
-from fieldmark.engine.embedder import INPUT_SIZE, Features, Pixels
+from fieldmark.engine.embedder import Features, Pixels
 
 # It is read when the library loads.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
@@ -23,7 +23,6 @@ PARTS = ("backbone.onnx", "pooling.onnx")
 class CompiledEmbedder:
     """Each call uses one core: an image for each core beats all cores on one image."""
 
-    side = INPUT_SIZE
     batch = 1
 
     def __init__(self, name: str, weights: Path | None, key: str) -> None:
@@ -36,6 +35,7 @@ class CompiledEmbedder:
             except Exception:  # Not compiled yet, or damaged. Its errors share no base class.
                 _compile(name, weights, folder)
                 self._backbone, self._pooling = (_session(folder / part) for part in PARTS)
+        self.side = self._backbone.get_inputs()[0].shape[1]
 
     def features(self, pixels: Pixels) -> Features:
         each = [self._backbone.run(None, {"pixels": image[None]}) for image in pixels]

@@ -27,18 +27,22 @@ def compile_backbone(name: str, weights: Path | None) -> tuple[bytes, bytes]:
     pixels = torch.zeros(1, backbone.side, backbone.side, 3, dtype=torch.uint8)
     tokens = backbone(pixels).tokens
     projection = torch.zeros(tokens.shape[2], COVARIANCE_CHANNELS)
-    network = _exported(RotatedBackbone(backbone), pixels=pixels)
+    network = exported(RotatedBackbone(backbone), {"pixels": pixels})
     _quantise(network)
-    pooling = _exported(CovariancePooling().eval(), tokens=tokens, projection=projection)
+    pooling = exported(CovariancePooling().eval(), {"tokens": tokens, "projection": projection})
     return network.SerializeToString(), pooling.SerializeToString()
 
 
-def _exported(module: torch.nn.Module, **inputs: torch.Tensor) -> onnx.ModelProto:
+def exported(
+    module: torch.nn.Module, inputs: dict[str, torch.Tensor], **options: Any
+) -> onnx.ModelProto:
     for library in ("torch.onnx", "onnx_ir", "onnxscript"):
         logging.getLogger(library).setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         arguments = tuple(inputs.values())
-        program = torch.onnx.export(module, arguments, input_names=list(inputs), verbose=False)
+        program = torch.onnx.export(
+            module, arguments, input_names=list(inputs), verbose=False, **options
+        )
     assert program
     return program.model_proto
 

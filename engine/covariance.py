@@ -2,8 +2,14 @@
 
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
 NEWTON_SCHULZ_STEPS = 5
+
+
+def pooled_covariance(tokens: Tensor) -> Tensor:
+    """[batch, tokens, d] to [batch, d(d+1)/2], at unit length."""
+    return F.normalize(upper_triangle(square_root(covariance(tokens))))
 
 
 def covariance(tokens: Tensor) -> Tensor:

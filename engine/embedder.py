@@ -3,7 +3,6 @@
 import re
 import shutil
 import sys
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
@@ -73,9 +72,8 @@ def as_pixels(image: Image.Image, side: int) -> Pixels:
     return np.asarray(image.resize((side, side), Image.Resampling.BICUBIC, reducing_gap=3))
 
 
-def fit_projection(embedder: Embedder, batches: Sequence[Features]) -> Floats:
+def fit_projection(tokens: Floats) -> Floats:
     """[channels, 64]: the directions in which tokens vary most within an image."""
-    tokens = np.concatenate([embedder.as_numpy(batch.tokens) for batch in batches])
     rows = (tokens - tokens.mean(axis=1, keepdims=True)).reshape(-1, tokens.shape[2])
     directions = np.linalg.eigh(rows.T @ rows).eigenvectors
     return np.ascontiguousarray(directions[:, ::-1][:, :COVARIANCE_CHANNELS])

@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from fieldmark.engine import paws_loss
-from fieldmark.engine.adversarial import Adapter, Prototypes, adversarial_loss, entropy
+from fieldmark.engine.adversarial import Adapter, Prototypes, adversarial_loss
 from fieldmark.engine.arrays import UNLABELLED
 from fieldmark.engine.settings import Settings
 
@@ -30,7 +30,9 @@ def train_head(
     `class_shares` estimates how common each class is in the pool.
     """
     known, truth = points[labels != UNLABELLED], labels[labels != UNLABELLED]
-    adapter, prototypes = Adapter(points.shape[1]).to(points.device), Prototypes(known, truth)
+    adapter = Adapter(points.shape[1]).to(points.device)
+    prototypes = Prototypes(len(class_shares), points.shape[1]).to(points.device)
+    prototypes.start_at_means(known, F.one_hot(truth).float())
     optimiser = torch.optim.SGD(
         [
             {"params": adapter.parameters(), "lr": ADAPTER_RATE},
@@ -45,15 +47,14 @@ def train_head(
         loss = F.cross_entropy(prototypes(adapter(known[batch])), truth[batch])
         if settings.adversarial_weight and len(unlabelled):
             features = adapter(points[unlabelled[_draw(len(unlabelled))]])
-            if settings.reverse_gradient:
-                loss = loss + settings.adversarial_weight * adversarial_loss(prototypes, features)
-            else:
-                loss = loss + settings.adversarial_weight * entropy(prototypes(features))
+            loss = loss + settings.adversarial_weight * adversarial_loss(
+                prototypes, features, reverse_gradient=settings.reverse_gradient
+            )
         if settings.paws_weight and len(view_pairs):
             supports = paws_loss.draw_supports(truth)
             views = adapter(view_pairs[_draw(len(view_pairs))].flatten(0, 1))
             soft = paws_loss.soft_labels(views, adapter(known[supports]), truth[supports])
-            agreement = paws_loss.paws_loss(soft[0::2], soft[1::2], class_shares)
+            agreement = paws_loss.paws_loss([soft[0::2], soft[1::2]], class_shares)
             loss = loss + settings.paws_weight * agreement
         optimiser.zero_grad()
         loss.backward()

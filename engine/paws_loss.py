@@ -1,5 +1,7 @@
 """PAWS's training objective (Assran et al. 2021): two views of an image agree on its soft label."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -10,10 +12,10 @@ SHARPENING = 0.25
 MOST_SUPPORTS = 256
 
 
-def draw_supports(labels: Tensor) -> Tensor:
-    """Equally many places in `labels` for every class."""
+def draw_supports(labels: Tensor, most: int = MOST_SUPPORTS) -> Tensor:
+    """Equally many places in `labels` for every class, and at least one."""
     members = F.one_hot(labels).T.float()
-    each = max(MOST_SUPPORTS // len(members), 1)
+    each = max(most // len(members), 1)
     return torch.multinomial(members, each, replacement=True).flatten()
 
 
@@ -27,14 +29,17 @@ def sharpen(probabilities: Tensor) -> Tensor:
     return (probabilities.log() / SHARPENING).softmax(1)
 
 
-def paws_loss(first: Tensor, second: Tensor, class_shares: Tensor) -> Tensor:
-    """`first` and `second` are the soft labels of two views, [images, classes].
+def paws_loss(views: Sequence[Tensor], class_shares: Tensor) -> Tensor:
+    """From each view's soft labels, [images, classes]. The first two views are the large ones.
+
+    Each of those predicts the other, and any further view predicts their mean.
 
     PAWS raises the entropy of the mean prediction, which pushes classes towards equal size. Here
     it is measured relative to `class_shares`; with equal shares, the two differ by a constant.
     """
-    predictions = torch.cat([first, second])
-    targets = sharpen(torch.cat([second, first])).detach()
+    predictions = torch.cat(list(views))
+    first, second = (sharpen(view).detach() for view in views[:2])
+    targets = torch.cat([second, first, *[(first + second) / 2] * len(views[2:])])
     agreement = -(targets * predictions.log()).sum(1).mean()
     mean = sharpen(predictions).mean(0).clamp_min(1e-12)
     return agreement + (mean * (mean / class_shares).log()).sum()

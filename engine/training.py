@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from itertools import chain
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 
 from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, Mask, balanced_sample
 from fieldmark.engine.descriptors import Descriptors
@@ -27,46 +26,63 @@ SPREAD_ROUNDS = 6
 Scorer = Callable[[Floats], Floats]
 
 
+class Guesses(NamedTuple):
+    """The columns that a `Snapshot` starts with, for some images."""
+
+    points: Floats
+    classes: Ints
+    probabilities: Floats
+    familiarity: Floats
+    anchors: Ints
+
+
+class Learnt(NamedTuple):
+    space: Space
+    core: Guesses
+    soft_labels: Floats
+    """[core, classes], with each labelled image sure of its label."""
+    outside: Callable[[Descriptors], Guesses]
+    """For images that it has not learnt from."""
+
+
 def retrain(pool: Pool, labels: Ints, others: Iterable[Descriptors] = ()) -> Snapshot:
     """Learn from the pool, then apply the result to `others`, a chunk at a time.
 
-    `labels` has a class from 0 up, or UNLABELLED, for the pool and then the others. Each class has
-    a label in the pool.
+    `labels` covers the pool and then the others.
     """
-    own = labels[: len(pool.descriptors.vectors)]
-    space = pool.space(own)
-    score: Scorer = _no_classes
-    probabilities, familiarity = score(space.points), np.zeros(len(own), dtype=np.float32)
-    if own.max() != UNLABELLED:
-        # Before tightening, which draws an unnamed class into the one that it is guessed to be.
-        familiarity = nearest(space.points, space.points[own != UNLABELLED], 1)[1][:, 0]
-        used = pool.used(own)
-        space = _tighten(space, own, np.flatnonzero(used))
-        score, scores = _classifier(pool, space, own, used)
-        probabilities = _spread(_softmax(scores), own, space)
-    core: tuple[NDArray[Any], ...] = (
-        space.points,
-        *_ranked(probabilities),
-        familiarity,
-        np.arange(len(own)),
-    )
+    learnt, start = learn(pool, labels[: len(pool.descriptors.vectors)]), 0
     columns = [
         np.empty((len(labels), *part.shape[1:]), dtype)
-        for part, dtype in zip(core, ("f2", "i2", "f4", "f2", "i4"), strict=True)
+        for part, dtype in zip(learnt.core, ("f2", "i2", "f4", "f2", "i4"), strict=True)
     ]
-    heard = _clamped(probabilities, own)
-
-    def outside(descriptors: Descriptors) -> tuple[NDArray[Any], ...]:
-        points, links, anchors, closeness = space.place(descriptors)
-        mixed = (1 - SPREAD) * _softmax(score(points)) + SPREAD * (links @ heard)
-        return points, *_ranked(mixed), closeness * (links @ familiarity), anchors
-
-    start = 0
-    for chunk in chain([core], map(outside, others)):
+    for chunk in chain([learnt.core], map(learnt.outside, others)):
         for column, part in zip(columns, chunk, strict=True):
             column[start : start + len(part)] = part
-        start += len(chunk[0])
-    return Snapshot._make([*columns, labels, *space.neighbours, *space.whitening])
+        start += len(chunk.points)
+    return Snapshot._make([*columns, labels, *learnt.space.neighbours, *learnt.space.whitening])
+
+
+def learn(pool: Pool, labels: Ints) -> Learnt:
+    """`labels` has a class from 0 up, or UNLABELLED, for each image. Each class has a label."""
+    space = pool.space(labels)
+    score: Scorer = _no_classes
+    probabilities, familiarity = score(space.points), np.zeros(len(labels), dtype=np.float32)
+    if labels.max() != UNLABELLED:
+        # Before tightening, which draws an unnamed class into the one that it is guessed to be.
+        familiarity = nearest(space.points, space.points[labels != UNLABELLED], 1)[1][:, 0]
+        used = pool.used(labels)
+        space = _tighten(space, labels, np.flatnonzero(used))
+        score, scores = _classifier(pool, space, labels, used)
+        probabilities = _spread(_softmax(scores), labels, space)
+    heard = _clamped(probabilities, labels)
+
+    def outside(descriptors: Descriptors) -> Guesses:
+        points, links, anchors, closeness = space.place(descriptors)
+        mixed = (1 - SPREAD) * _softmax(score(points)) + SPREAD * (links @ heard)
+        return Guesses(points, *_ranked(mixed), closeness * (links @ familiarity), anchors)
+
+    core = Guesses(space.points, *_ranked(probabilities), familiarity, np.arange(len(labels)))
+    return Learnt(space, core, heard, outside)
 
 
 def _no_classes(points: Floats) -> Floats:

@@ -1,4 +1,4 @@
-"""Loading a pretrained timm model. It never falls back to random weights."""
+"""Loading and saving a timm model's weights. It never falls back to random weights."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -7,14 +7,24 @@ import timm
 import torch
 from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import LocalEntryNotFoundError
+from safetensors import safe_open
+from safetensors.torch import save_file
 
 from fieldmark.engine.embedder import INPUT_SIZE, BackboneError
 
 WEIGHTS_FILE = "model.safetensors"
+SIDE_NOTE = "fieldmark input side"
 
 
-def load_pretrained(name: str, weights: Path | None) -> tuple[torch.nn.Module, int]:
-    """The model without its classifier, and the side in pixels of its square input."""
+def save_weights(weights: dict[str, torch.Tensor], side: int, path: Path) -> None:
+    """With the side that they were trained for, which then holds wherever they are used."""
+    save_file(weights, path, {SIDE_NOTE: str(side)})
+
+
+def load_pretrained(
+    name: str, weights: Path | None, *, any_side: bool = False
+) -> tuple[torch.nn.Module, int, bool]:
+    """The model without its classifier, its input's side in pixels, and whether that is rigid."""
     try:
         config = timm.get_pretrained_cfg(name) if timm.is_model(name) else None
     except RuntimeError:
@@ -24,21 +34,24 @@ def load_pretrained(name: str, weights: Path | None) -> tuple[torch.nn.Module, i
     weights = weights or _from_hub(name, config.hf_hub_id)
     if weights.suffix != ".safetensors":
         raise BackboneError(f"The weights {weights} must be a .safetensors file.")
-    side = config.input_size[-1]
     # Transformers with windows fit only their own size; plain ones adapt their position table.
     resizable = config.fixed_input_size and name.startswith(("vit_", "deit", "eva"))
+    is_rigid = config.fixed_input_size and not resizable
     try:
+        with safe_open(weights, "pt") as file:
+            side = int((file.metadata() or {}).get(SIDE_NOTE, INPUT_SIZE))
         model = timm.create_model(
             name,
             pretrained=True,
             pretrained_cfg_overlay={"file": str(weights), "custom_load": False},
             num_classes=0,
-            img_size=INPUT_SIZE if resizable else None,
+            img_size=side if resizable else None,
+            dynamic_img_size=(resizable and any_side) or None,
         )
     except Exception as error:
         reason = " ".join(str(error).split())[:200]
         raise BackboneError(f"Cannot load {weights} as {name}: {reason}") from error
-    return model.eval(), side if config.fixed_input_size and not resizable else INPUT_SIZE
+    return model.eval(), config.input_size[-1] if is_rigid else side, is_rigid
 
 
 def _from_hub(name: str, repository: str | None) -> Path:

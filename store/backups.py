@@ -2,13 +2,13 @@
 
 import os
 import shutil
-import tempfile
 import time
 from datetime import UTC, datetime
 from pathlib import Path
 
 from fieldmark.store import schema
 from fieldmark.store.database import Database
+from fieldmark.store.drafts import draft_of
 from fieldmark.store.errors import InputError, StorageError
 
 NEWEST_KEPT = 10
@@ -53,13 +53,10 @@ class GuardedDatabase(Database):
             out /= f"labels-{_now()}-{reason}.db"
         if out.exists():
             raise InputError(f"{out} already exists. Choose another name.")
-        out.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".", dir=out.parent) as scratch:
-            draft = Path(scratch, "labels.db")
+        with draft_of(out) as draft:
             self.rows("VACUUM INTO CAST(? AS TEXT)", [os.fsencode(draft)])
             with draft.open("rb+") as written:
                 os.fsync(written.fileno())
-            draft.rename(out)
         return out
 
     def roll_backups(self, revision: int, within_seconds: float) -> None:
@@ -82,8 +79,8 @@ class GuardedDatabase(Database):
 
 def restore(path: Path, backup: Path) -> Path:
     """Put a backup in the place of `path`. Returns the folder that keeps what was there."""
-    with tempfile.TemporaryDirectory(prefix=".", dir=path.parent) as scratch:
-        draft = Path(shutil.copyfile(backup, Path(scratch, path.name)))
+    with draft_of(path) as draft:
+        shutil.copyfile(backup, draft)
         try:
             if not draft.stat().st_size:
                 raise StorageError("empty")
@@ -94,7 +91,6 @@ def restore(path: Path, backup: Path) -> Path:
         aside.mkdir(parents=True)
         for part in path.parent.glob(f"{path.name}*"):
             part.rename(aside / part.name)
-        draft.rename(path)
     return aside
 
 

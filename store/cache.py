@@ -174,6 +174,13 @@ class Cache:
                 [(recipe, *row) for row in by_hash.items()],
             )
 
+    def forget(self, recipe: str) -> None:
+        """Free the space of a recipe's embeddings."""
+        with self._db.transaction() as db:
+            db.execute("UPDATE files SET recipe = NULL WHERE recipe = ?", [recipe])
+            db.execute("DELETE FROM embeddings WHERE recipe = ?", [recipe])
+            db.execute("DELETE FROM projections WHERE recipe = ?", [recipe])
+
     def embeddings(self, ids: Sequence[int], *, first_bytes: int = 10**9) -> bytes:
         """Their data, end to end in this order."""
         sql = f"SELECT id, substr(data, 1, ?) FROM embeddings WHERE id {LISTED}"

@@ -1,12 +1,12 @@
 """Writing a data set so that it appears whole or not at all."""
 
-import tempfile
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
+from fieldmark.store.drafts import check_free, draft_of
 from fieldmark.store.errors import InputError
 from fieldmark.store.folder import EXPORT_MANIFEST
 from fieldmark.store.formats import (
@@ -48,7 +48,7 @@ def check_destination(store: Store, out: Path, name: str | None, *, overwrite: b
     """Refuse an export that would do harm, and return its format."""
     if (format := FORMATS.get(name or BY_SUFFIX.get(out.suffix.lower(), ""))) is None:
         cause = f"There is no format {name!r}" if name else f"Cannot tell how to write {out.name}"
-        raise InputError(f"{cause}. Choose a --format: {', '.join(FORMATS)}.")
+        raise InputError(f"{cause}. Choose a --format: {', '.join(FORMATS)}, model.")
     its_card = _beside(out, card.CARD_FILE)
     if (
         format.suffix
@@ -58,8 +58,7 @@ def check_destination(store: Store, out: Path, name: str | None, *, overwrite: b
         raise InputError(f"{its_card} is in the way. Choose another name.")
     if not out.exists() or (not format.suffix and out.is_dir() and not any(out.iterdir())):
         return format
-    if not overwrite:
-        raise InputError(f"{out} already exists. Choose another name, or pass --overwrite.")
+    check_free(out, overwrite=overwrite)
     holds_project = any(p.is_relative_to(out) for p in (store.directory, store.folder.root))
     if format.suffix:
         is_export = out.is_file() and (out.suffix.lower() == format.suffix or its_card.exists())
@@ -72,11 +71,9 @@ def check_destination(store: Store, out: Path, name: str | None, *, overwrite: b
 
 
 def write_export(out: Path, format: Format, data: DataSet, card_text: str) -> None:
-    out.parent.mkdir(parents=True, exist_ok=True)
-    # Beside the destination, so that the last step is a rename; hidden, so that no scan sees it.
-    with tempfile.TemporaryDirectory(prefix=".fieldmark-export-", dir=out.parent) as scratch:
-        draft = Path(scratch, "new", out.name)
-        (draft.parent if format.suffix else draft).mkdir(parents=True)
+    with draft_of(out) as draft:
+        if not format.suffix:
+            draft.mkdir()
         format.write(draft, data)
         card_file, embeddings_file = (
             _beside(draft, name) if format.suffix else draft / name
@@ -93,9 +90,6 @@ def write_export(out: Path, format: Format, data: DataSet, card_text: str) -> No
                 old_embeddings.unlink(missing_ok=True)
             for companion in set(draft.parent.iterdir()) - {draft}:
                 companion.replace(out.parent / companion.name)
-        elif out.exists():
-            out.rename(Path(scratch, "old"))
-        draft.replace(out)
 
 
 def _beside(out: Path, name: str) -> Path:

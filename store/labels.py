@@ -36,6 +36,7 @@ INSERT_EVENT = """
 
 class LabelStore:
     def __init__(self, path: Path) -> None:
+        self.directory = path.parent
         self._db = GuardedDatabase(path)
         self.back_up = self._db.back_up
         self.accounts = Accounts(self._db)

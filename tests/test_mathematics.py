@@ -42,7 +42,8 @@ def test_a_blank_image_gives_zeros_and_finite_gradients():
 
 def test_gradients_through_covariance_pooling_and_prototypes():
     labels = torch.tensor([0, 1, 2])
-    prototypes = Prototypes(normal(0, 3, 6), labels)
+    prototypes = Prototypes(3, 6).double()
+    prototypes.start_at_means(normal(0, 3, 6), F.one_hot(labels).double())
 
     def loss(tokens, weight):
         features = F.normalize(upper_triangle(square_root(covariance(tokens))))
@@ -55,7 +56,8 @@ def test_gradients_through_covariance_pooling_and_prototypes():
 
 @given(seeds)
 def test_features_lower_the_entropy_that_prototypes_raise(seed):
-    prototypes = Prototypes(normal(seed, 4, 8), torch.arange(4))
+    prototypes = Prototypes(4, 8).double()
+    prototypes.start_at_means(normal(seed, 4, 8), torch.eye(4).double())
     features = F.normalize(normal(seed + 1, 16, 8)).requires_grad_()
     players = (features, prototypes.weight)
     plain = torch.autograd.grad(entropy(prototypes(features)), players)
@@ -90,17 +92,17 @@ def test_paws_loss_wants_agreement_but_not_balance():
         )
 
     skewed, even, shares = views(9, 1), views(5, 5), torch.tensor([0.9, 0.1])
-    best = paws_loss.paws_loss(skewed, skewed, shares)
-    assert best < paws_loss.paws_loss(skewed, skewed.flip(0), shares)
-    assert best < paws_loss.paws_loss(even, even, shares)
-    assert best < paws_loss.paws_loss(views(10, 0), views(10, 0), shares)
+    best = paws_loss.paws_loss([skewed, skewed], shares)
+    assert best < paws_loss.paws_loss([skewed, skewed.flip(0)], shares)
+    assert best < paws_loss.paws_loss([even, even], shares)
+    assert best < paws_loss.paws_loss([views(10, 0), views(10, 0)], shares)
 
 
 def test_paws_targets_carry_no_gradient():
     first, second = (normal(seed, 6, 3).softmax(1).requires_grad_() for seed in (0, 1))
     # With the shares set to the batch's own mean, only the agreement term is left to differ.
     shares = paws_loss.sharpen(torch.cat([first, second])).mean(0).detach()
-    (gradient,) = torch.autograd.grad(paws_loss.paws_loss(first, second, shares), first)
+    (gradient,) = torch.autograd.grad(paws_loss.paws_loss([first, second], shares), first)
     target = second**4 / (second**4).sum(1, keepdim=True)
     torch.testing.assert_close(gradient, -target / first / 12)
 

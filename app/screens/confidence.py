@@ -24,6 +24,7 @@ class Bound(BaseModel):
 
 def build(project: Project) -> None:
     scripted("checks")
+    scripted("tuning")
     live(lambda: confidence_page(project, project.advice(), is_live=True))
 
 

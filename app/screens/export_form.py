@@ -19,13 +19,16 @@ SOURCES = [
     ("Accepted guesses", "accepted"),
     ("Unchecked guesses", "predicted"),
 ]
+MODEL = ("The model, to use elsewhere (ONNX)", "model")
 EXTRAS = [("Soft labels", "soft_labels"), ("Embeddings", "embeddings")]
 
 
 def build(project: Project) -> None:
     gr.Markdown("### Export")
     with gr.Group():
-        format = gr.Dropdown([(f.title, name) for name, f in FORMATS.items()], label="Format")
+        format = gr.Dropdown(
+            [*((f.title, name) for name, f in FORMATS.items()), MODEL], label="Format"
+        )
         sources = gr.CheckboxGroup(
             SOURCES, value=[name for _, name in SOURCES[:3]], label="Include"
         )
@@ -56,6 +59,9 @@ def build(project: Project) -> None:
         return gr.File(list(map(str, kept)), label=f"{title}: click to download", visible=True)
 
     def write_export(form: dict[Any, Any], folder: Path) -> str:
+        if form[format] == "model":
+            project.export(folder / "model", "model")
+            return "The model"
         suffix, each = FORMATS[form[format]].suffix, form[held_out] or 0
         count = project.export(
             folder / (f"labels{suffix}" if suffix else "labelled-images"),

@@ -7,6 +7,7 @@ from fastapi import APIRouter, Request
 
 from fieldmark.app.handouts import Handouts
 from fieldmark.app.project import Project
+from fieldmark.app.tuning import progress
 from fieldmark.store.state import LabelState
 
 
@@ -32,6 +33,7 @@ def routes(project: Project, handouts: Handouts, *, is_team: bool) -> APIRouter:
             "check": _check(state),
             "class_folders": 0 if state.labels else cache.note("class folders"),
             "worker": cache.note("worker") or {},
+            "tuning": progress.current(project.store),
             "class_list": [
                 {"name": name, "parent": info.parent, "count": state.counts[name]}
                 for name, info in state.classes.items()

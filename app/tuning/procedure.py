@@ -1,0 +1,65 @@
+"""A fine-tuning from start to end: train, embed anew, compare, and go live if it is better."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from fieldmark.app.cores import core_paths
+from fieldmark.app.indexing import embed_views
+from fieldmark.app.project import NO_LABELS, Project
+from fieldmark.app.recipe import Recipe
+from fieldmark.app.tuning import lessons, training, trial, versions
+from fieldmark.app.tuning.outcome import Outcome
+from fieldmark.app.tuning.progress import COMPARING, EMBEDDING, PREPARING, Meter
+from fieldmark.app.tuning.shares import FEWEST_HELD_OUT, share_labels
+from fieldmark.engine.tuning.checkpoints import Checkpoint
+from fieldmark.engine.tuning.plans import Plan
+from fieldmark.engine.tuning.team import joined
+from fieldmark.engine.weights import save_weights
+from fieldmark.store.drafts import draft_of
+from fieldmark.store.errors import InputError
+from fieldmark.store.location import Store
+
+
+def carry_out(project: Project, plan: Plan, start: Recipe, meter: Meter) -> Outcome:
+    store, unfinished = project.store, versions.unfinished(project.store)
+    with joined() as team:
+        if not project.labels():
+            raise InputError(NO_LABELS)
+        project.index(lambda *_: meter.tell(PREPARING))
+        shares = share_labels(store, validates=plan.validates)
+        classes, kind = lessons.classes_to_teach(shares), training.kind_of(start, plan)
+        if has_trial := len(shares.held_out) >= FEWEST_HELD_OUT:
+            # Or the live model would be judged without the second views that its rival gets.
+            for _ in embed_views(store):
+                meter.tell(PREPARING)
+        checkpoint = training.resumable(unfinished, kind, shares.teaching.values())
+        checkpoint = checkpoint or Checkpoint({"kind": kind, "classes": classes})
+        paths = core_paths(store)
+        lesson = lessons.make_lesson(store, plan, paths, shares, checkpoint.about["classes"])
+        job = team.from_first(training.Assignment(start, plan, lesson, checkpoint))
+        run = job.begin(team)
+        resumed_at = run.steps_done
+        meter.expect(training.work_of(run, lesson, trial.passes_for(paths) * has_trial))
+        with start.loading():
+            training.lead(run, unfinished, meter)
+    with draft_of(weights := unfinished.with_name("new.safetensors")) as draft:
+        save_weights(run.network.finished_weights(), run.framing.side, draft)
+    candidate = versions.adopt(store, start.backbone, weights)
+    result = _try_out(store, candidate, paths, meter) if has_trial else None
+    unfinished.unlink()
+    chosen_lambda = run.at.chosen_lambda if len(plan.lambdas) > 1 else None
+    file = Path(str(candidate.weights))
+    return Outcome(file, run.steps, resumed_at, result, run.at.scores, chosen_lambda)
+
+
+def _try_out(store: Store, candidate: Recipe, paths: Sequence[str], meter: Meter) -> trial.Trial:
+    for share in trial.embed_candidate(store, candidate, paths):
+        meter.tell(EMBEDDING, share)
+    meter.tell(COMPARING)
+    result = trial.hold_trial(store, candidate, paths)
+    if result.is_won:
+        replace(candidate, earlier=Recipe.of(store.labels)).save(store.labels)
+    else:
+        versions.forget(store, candidate)
+    return result

@@ -1,0 +1,47 @@
+"""The project's fine-tuned backbones: their files, and switching between them."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from fieldmark.app.recipe import Recipe
+from fieldmark.app.tuning import progress
+from fieldmark.store.errors import InputError
+from fieldmark.store.location import Store
+
+WENT_BACK = "The model from before the last fine-tuning is in use again."
+
+
+def folder_of(store: Store) -> Path:
+    return store.directory / "fine-tuned"
+
+
+def unfinished(store: Store) -> Path:
+    """The checkpoint that a stopped run goes on from."""
+    return folder_of(store) / "unfinished.safetensors"
+
+
+def adopt(store: Store, backbone: str, weights: Path) -> Recipe:
+    """Name new weights after their content. Those that can no longer go live make room."""
+    found, live = Recipe.chosen(backbone, weights), Recipe.of(store.labels)
+    kept = weights.replace(folder_of(store) / f"{backbone}+{found.weights_hash}.safetensors")
+    needed = {found.weights_hash, *(recipe.weights_hash for recipe in live.lineage)}
+    for file in folder_of(store).glob("*+*.safetensors"):
+        name, _, weights_hash = file.stem.rpartition("+")
+        if weights_hash not in needed:
+            forget(store, Recipe(name, str(file), weights_hash))
+            file.unlink()
+    return replace(found, weights=str(kept), earlier=live)
+
+
+def forget(store: Store, recipe: Recipe) -> None:
+    if recipe.key not in {own.key for own in Recipe.of(store.labels).lineage}:
+        store.cache.forget(recipe.key)
+        store.cache.forget(recipe.views_key)
+
+
+def go_back(store: Store) -> None:
+    with progress.alone(store):
+        if (earlier := Recipe.of(store.labels).earlier) is None:
+            raise InputError("This project's model is not a fine-tuned one.")
+        earlier.save(store.labels)
+        progress.conclude(store, [WENT_BACK])
