@@ -26,9 +26,10 @@ class Backbone(nn.Module):
     spread: Tensor
 
     def __init__(self, name: str, weights: Path | None, *, any_side: bool = False) -> None:
-        """With `any_side`, it takes every side that is `fitting`."""
+        """With `any_side`, for training, it takes each `fitting` side and turns nothing."""
         super().__init__()
-        model, self.side, self._is_rigid = load_pretrained(name, weights, any_side=any_side)
+        model, self.side, self._is_rigid, turns = load_pretrained(name, weights, any_side=any_side)
+        self.turns = 1 if any_side else turns
         self.model: Any = model.requires_grad_(False)
         colours = resolve_model_data_config(model)
         self.register_buffer("mean", 255 * torch.tensor(colours["mean"])[:, None, None])
@@ -46,8 +47,10 @@ class Backbone(nn.Module):
         return (pixels.permute(0, 3, 1, 2).float() - self.mean) / self.spread
 
     def forward(self, pixels: Tensor) -> Features:
-        local = self.model.forward_features(self.normalised(pixels))
-        return Features(self.model.forward_head(local, pre_logits=True), self.as_tokens(local))
+        turned = torch.stack([pixels.rot90(turn, (1, 2)) for turn in range(self.turns)], 1)
+        local = self.model.forward_features(self.normalised(turned.flatten(0, 1)))
+        vectors = self.model.forward_head(local, pre_logits=True)
+        return Features(vectors, self.as_tokens(local)).over_turns(self.turns)
 
     def as_tokens(self, local: Tensor) -> Tensor:
         """Any layer's output as [images, places, channels]."""

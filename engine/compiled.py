@@ -36,10 +36,12 @@ class CompiledEmbedder:
                 _compile(name, weights, folder)
                 self._backbone, self._pooling = (_session(folder / part) for part in PARTS)
         self.side = self._backbone.get_inputs()[0].shape[1]
+        self._turns = int(self._backbone.get_modelmeta().custom_metadata_map.get("turns", 1))
 
     def features(self, pixels: Pixels) -> Features:
-        each = [self._backbone.run(None, {"pixels": image[None]}) for image in pixels]
-        return Features(*map(np.concatenate, zip(*each, strict=True)))
+        turned = (np.rot90(image, turn) for image in pixels for turn in range(self._turns))
+        each = [self._backbone.run(None, {"pixels": image[None]}) for image in turned]
+        return Features(*map(np.concatenate, zip(*each, strict=True))).over_turns(self._turns)
 
     def describe(self, features: Features, projection: Floats) -> Descriptors:
         inputs = ({"tokens": own[None], "projection": projection} for own in features.tokens)

@@ -29,6 +29,7 @@ def compile_backbone(name: str, weights: Path | None) -> tuple[bytes, bytes]:
     projection = torch.zeros(tokens.shape[2], COVARIANCE_CHANNELS)
     network = exported(RotatedBackbone(backbone), {"pixels": pixels})
     _quantise(network)
+    helper.set_model_props(network, {"turns": str(backbone.turns)})
     pooling = exported(CovariancePooling().eval(), {"tokens": tokens, "projection": projection})
     return network.SerializeToString(), pooling.SerializeToString()
 

@@ -7,10 +7,11 @@ from torch.nn import functional as F
 from fieldmark.engine.arrays import Floats
 
 HIDDEN = 1024
-STEPS = 1200
+STEPS = 600
 BATCH = 256
 RATE = 0.003
 NOISE = 0.5
+SHARPER = 2
 
 
 class Student(nn.Module):
@@ -28,6 +29,7 @@ class Student(nn.Module):
 
 def distil(points: Floats, soft_labels: Floats) -> Student:
     inputs, targets = torch.from_numpy(points).float(), torch.from_numpy(soft_labels).float()
+    targets = F.normalize(targets**SHARPER, p=1)
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
         student = Student(inputs.shape[1], targets.shape[1])

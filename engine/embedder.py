@@ -33,6 +33,14 @@ class Features(NamedTuple):
     tokens: Any
     """[images, places, channels]: the last layer's local features."""
 
+    def over_turns(self, turns: int) -> "Features":
+        """From `turns` rows for each image to one: the mean vector, and every token."""
+        (_, width), (_, places, channels) = self.vectors.shape, self.tokens.shape
+        return Features(
+            self.vectors.reshape(-1, turns, width).mean(1),
+            self.tokens.reshape(-1, turns * places, channels),
+        )
+
 
 class Embedder(Protocol):
     side: int

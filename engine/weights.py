@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import timm
 import torch
@@ -13,18 +14,28 @@ from safetensors.torch import save_file
 from fieldmark.engine.embedder import INPUT_SIZE, BackboneError
 
 WEIGHTS_FILE = "model.safetensors"
-SIDE_NOTE = "fieldmark input side"
+SIDE_NOTE, TURNS_NOTE = "fieldmark side", "fieldmark turns"
 
 
-def save_weights(weights: dict[str, torch.Tensor], side: int, path: Path) -> None:
-    """With the side that they were trained for, which then holds wherever they are used."""
-    save_file(weights, path, {SIDE_NOTE: str(side)})
+class Pretrained(NamedTuple):
+    model: torch.nn.Module
+    """Without its classifier."""
+    side: int
+    """Of its square input, in pixels."""
+    is_rigid: bool
+    """Whether it reads no other side."""
+    turns: int
+    """In how many quarter turns it is shown each image."""
 
 
-def load_pretrained(
-    name: str, weights: Path | None, *, any_side: bool = False
-) -> tuple[torch.nn.Module, int, bool]:
-    """The model without its classifier, its input's side in pixels, and whether that is rigid."""
+def save_weights(
+    weights: dict[str, torch.Tensor], path: Path, *, side: int, turns: int = 1
+) -> None:
+    """With how they are to be shown images, which then holds wherever they are used."""
+    save_file(weights, path, {SIDE_NOTE: str(side), TURNS_NOTE: str(turns)})
+
+
+def load_pretrained(name: str, weights: Path | None, *, any_side: bool = False) -> Pretrained:
     try:
         config = timm.get_pretrained_cfg(name) if timm.is_model(name) else None
     except RuntimeError:
@@ -39,7 +50,8 @@ def load_pretrained(
     is_rigid = config.fixed_input_size and not resizable
     try:
         with safe_open(weights, "pt") as file:
-            side = int((file.metadata() or {}).get(SIDE_NOTE, INPUT_SIZE))
+            notes = file.metadata() or {}
+        side, turns = int(notes.get(SIDE_NOTE, INPUT_SIZE)), int(notes.get(TURNS_NOTE, 1))
         model = timm.create_model(
             name,
             pretrained=True,
@@ -51,7 +63,7 @@ def load_pretrained(
     except Exception as error:
         reason = " ".join(str(error).split())[:200]
         raise BackboneError(f"Cannot load {weights} as {name}: {reason}") from error
-    return model.eval(), config.input_size[-1] if is_rigid else side, is_rigid
+    return Pretrained(model.eval(), config.input_size[-1] if is_rigid else side, is_rigid, turns)
 
 
 def _from_hub(name: str, repository: str | None) -> Path:

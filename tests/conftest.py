@@ -5,11 +5,15 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+import timm
+import torch
 from hypothesis import HealthCheck, settings
 from PIL import Image
 
 from fieldmark.app import Project
 from fieldmark.app.demo import write_sample
+from fieldmark.app.recipe import DEFAULT_BACKBONE
+from fieldmark.engine.weights import save_weights
 
 pytest_plugins = ["driving"]
 
@@ -101,3 +105,43 @@ def fieldmark():
         return subprocess.run(command, capture_output=True, text=True, timeout=200, **options)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def untuned_sample(indexed_sample, tmp_path_factory):
+    """The moths at 96 pixels, 130 of them labelled, under a ResNet that was never trained."""
+    folder = tmp_path_factory.mktemp("untuned") / "moths"
+    folder.mkdir()
+    for path in indexed_sample[1]:
+        Image.open(indexed_sample[0] / path).resize((96, 96)).save(folder / path, quality=95)
+    torch.manual_seed(0)
+    untrained = folder.with_name("untrained.safetensors")
+    save_weights(timm.create_model("resnet18").state_dict(), untrained, side=48)
+    with Project.open(folder) as project:
+        project.use_backbone("resnet18.a1_in1k", untrained)
+        project.index()
+        project.study()
+        project.label(dict(list(indexed_sample[1].items())[:130]))
+        project.train()
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tuned_sample(untuned_sample, tmp_path_factory):
+    """The same after fine-tuning DINOv2, with the outcome and the progress that was told."""
+    folder, told = shutil.copytree(untuned_sample, tmp_path_factory.mktemp("tuned") / "moths"), []
+    with Project.open(folder) as project:
+        outcome = project.finetune(backbone=DEFAULT_BACKBONE, steps=3, progress=told.append)
+    return folder, outcome, told
+
+
+@pytest.fixture
+def untuned(untuned_sample, tmp_path):
+    with Project.open(shutil.copytree(untuned_sample, tmp_path / "untuned")) as project:
+        yield project
+
+
+@pytest.fixture
+def tuned(tuned_sample, tmp_path):
+    with Project.open(shutil.copytree(tuned_sample[0], tmp_path / "tuned")) as project:
+        yield project

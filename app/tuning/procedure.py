@@ -44,7 +44,8 @@ def carry_out(project: Project, plan: Plan, start: Recipe, meter: Meter) -> Outc
         with start.loading():
             training.lead(run, unfinished, meter)
     with draft_of(weights := unfinished.with_name("new.safetensors")) as draft:
-        save_weights(run.network.finished_weights(), run.framing.side, draft)
+        side, turns = run.framing.side, run.framing.embedding_turns
+        save_weights(run.network.finished_weights(), draft, side=side, turns=turns)
     candidate = versions.adopt(store, start.backbone, weights)
     result = _try_out(store, candidate, paths, meter) if has_trial else None
     unfinished.unlink()

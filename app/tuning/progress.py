@@ -36,7 +36,7 @@ class Meter:
         self._cache, self._listener = store.cache, listener
         self._work: dict[str, float] = {}
         self._stage, self._first_share, self._since, self._told = "", 0.0, 0.0, 0.0
-        self._seconds_for_all = 0.0
+        self._share, self._seconds_for_all = 0.0, 0.0
 
     def expect(self, work: dict[str, float]) -> None:
         """The stages ahead in order, with their cost in any one unit."""
@@ -46,11 +46,9 @@ class Meter:
         """Raises `TuningCancelledError` if that was asked for."""
         now, stages = time.monotonic(), list(self._work)
         if stage in stages:
-            share = sum(map(self._work.__getitem__, stages[: stages.index(stage)])) + (
-                min(share, 1) * self._work[stage]
-            )
-        else:
-            share = self._first_share
+            before = sum(self._work[earlier] for earlier in stages[: stages.index(stage)])
+            self._share = before + min(share, 1) * self._work[stage]
+        share = self._share
         if stage != self._stage:
             self._stage, self._first_share, self._since = stage, share, now
         elif now - self._told < TELL_EVERY_SECONDS:

@@ -100,5 +100,5 @@ def work_of(run: Run, lesson: Lesson, passes_after: int) -> dict[str, float]:
     return {
         LOOKING: len(starting_rows(lesson)) * crop_side**2,
         LEARNING: LEARNING_COST * learning,
-        EMBEDDING: EMBEDDING_COST * passes_after * side**2,
+        EMBEDDING: EMBEDDING_COST * passes_after * run.framing.embedding_turns * side**2,
     }

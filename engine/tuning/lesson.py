@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
-from fieldmark.engine.arrays import UNLABELLED, Floats, Ints
+from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, Mask
 
 SHARPER = 2
-LEAST_SURE_SHARE = 0.4
+LEAST_SURE_SHARE = 0.5
 
 
 class Lesson(NamedTuple):
@@ -26,6 +26,12 @@ class Lesson(NamedTuple):
     """Only ever scored."""
     guesses: Floats | None = None
     """[images, classes], from a model that knew `labels` alone."""
+    unseen: Mask | None = None
+    """Images that training may not even see unlabelled."""
+
+    @property
+    def seen(self) -> Ints:
+        return np.arange(len(self.labels)) if self.unseen is None else np.flatnonzero(~self.unseen)
 
     @property
     def labelled(self) -> Ints:
@@ -34,7 +40,7 @@ class Lesson(NamedTuple):
     @property
     def unlabelled(self) -> Ints:
         """Without those whose guess is least sure. Where all are labelled, all serve."""
-        rows = np.flatnonzero(self.labels == UNLABELLED)
+        rows = np.setdiff1d(self.seen, self.labelled)
         if not len(rows) or self.guesses is None:
             return rows if len(rows) else self.labelled
         sureness = self.guesses[rows].max(axis=1)

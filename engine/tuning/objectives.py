@@ -42,7 +42,7 @@ class Batches(Dataset[Sequence[Tensor]]):
         labels = torch.from_numpy(self._lesson.labels[self._labelled]).long()
         labels = labels.unique(return_inverse=True)[1]
         supports = paws_loss.draw_supports(labels, plan.labelled)
-        rows = self._in_turn(np.arange(len(self._lesson.labels)), number, plan.unlabelled)
+        rows = self._in_turn(self._lesson.seen, number, plan.unlabelled)
         large = crops(np.concatenate([self._labelled[supports.numpy()], rows, rows]), plan)
         return large, crops(np.tile(rows, SMALL_CROPS), plan, small=True), labels[supports]
 

@@ -28,6 +28,12 @@ class Framing(NamedTuple):
     crop_side: int
     small_crop_side: int
     turns: bool = False
+    """Whether the images have no right way up."""
+
+    @property
+    def embedding_turns(self) -> int:
+        """All four, where together they cost no more than one usual pass."""
+        return 4 if self.turns and 2 * self.side <= INPUT_SIZE else 1
 
 
 class Pictures:

@@ -26,7 +26,7 @@ class Plan:
     optimiser: Literal["adamw", "sgd", "lars"]
     feature_rate: float
     head_rate: float
-    smallest_crop: float = 0.7
+    smallest_crop: float = 0.75
     colour: float = 0
     """How strongly colours are distorted, from 0 to 1."""
     may_turn: bool = False
@@ -66,9 +66,9 @@ _LAPTOP = Plan(
     rank=32,
     pooling="background",
     steps=600,
-    epochs=6,
-    labelled=20,
-    unlabelled=12,
+    epochs=5,
+    labelled=24,
+    unlabelled=8,
     optimiser="adamw",
     feature_rate=0.005,
     head_rate=0.001,

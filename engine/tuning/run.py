@@ -36,7 +36,7 @@ class Run:
         self._team, self._checkpoint, self._kept = team, checkpoint, checkpoint.tensors
         self.at, self.phases = (
             checkpoint.position,
-            plan.phases(len(lesson.labelled), len(lesson.labels)),
+            plan.phases(len(lesson.labelled), len(lesson.seen)),
         )
         with torch.random.fork_rng(devices=[]):
             torch.manual_seed(plan.seed)
