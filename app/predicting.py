@@ -83,25 +83,20 @@ def _described(
     progress: Callable[[int, int], None] | None,
 ) -> Iterator[tuple[list[str], Descriptors]]:
     """A chunk at a time, and adding to `skipped`. Content that the cache knows is not embedded."""
-    known, projection = (
-        partial(cache.embedding_id, recipe.key),
-        embeddings.stored_projection(cache, recipe),
-    )
+    known = partial(cache.embedding_id, recipe.key)
+    projection, data, done = embeddings.stored_projection(cache, recipe), dict[str, bytes](), 0
     assert projection is not None
-    data, done = dict[str, bytes](), 0
     for batch in embed_here(Job(recipe, folder, known), files, projection):
         skipped |= batch.problems
         for file in batch.files:
-            if file.hash and file.path not in skipped:
-                data[file.path] = batch.by_hash.get(file.hash) or cache.embeddings(
-                    [known(file.hash) or 0]
-                )
+            if file.hash in batch.by_hash:
+                data[file.path] = batch.by_hash[file.hash]
+            elif file.hash and (number := known(file.hash)):
+                data[file.path] = cache.embeddings([number])
         done += len(batch.files)
         if progress:
             progress(done, len(files))
         if data and (len(data) >= AT_ONCE or done == len(files)):
-            yield (
-                list(data),
-                embeddings.from_bytes(cache, recipe, b"".join(data.values()), len(data)),
-            )
+            joined = b"".join(data.values())
+            yield list(data), embeddings.from_bytes(cache, recipe, joined, len(data))
             data = {}

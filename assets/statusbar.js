@@ -30,7 +30,7 @@ function draw(part) {
   const wasTuning = !part.tuningNow.hidden;
   part.tuningNow.hidden = !tuning.stage;
   if (tuning.stage) part.tuningNow.textContent = `Fine-tuning${timeLeft(tuning.seconds_left)}`;
-  else if (wasTuning) say(tuning.remarks[0]);
+  else if (wasTuning) say(tuning.remarks[0] ?? "");
 
   const unsent = outbox.actions.length;
   part.saved.textContent = !unsent ? "✓ Saved" : outbox.failure ? `⚠ ${unsent} not saved` : "Saving…";

@@ -26,7 +26,7 @@ class CompiledEmbedder:
     batch = 1
 
     def __init__(self, name: str, weights: Path | None, key: str) -> None:
-        folder = Path(HF_ASSETS_CACHE, "fieldmark", hashlib.sha256(key.encode()).hexdigest()[:16])
+        folder = folder_for(key)
         folder.mkdir(parents=True, exist_ok=True)
         onnxruntime.disable_telemetry_events()
         with FileLock(folder / "lock"):
@@ -50,6 +50,10 @@ class CompiledEmbedder:
 
     def as_numpy(self, values: Floats) -> Floats:
         return values
+
+
+def folder_for(key: str) -> Path:
+    return Path(HF_ASSETS_CACHE, "fieldmark", hashlib.sha256(key.encode()).hexdigest()[:16])
 
 
 def _session(path: Path) -> onnxruntime.InferenceSession:

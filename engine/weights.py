@@ -1,5 +1,6 @@
 """Loading and saving a timm model's weights. It never falls back to random weights."""
 
+import json
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -14,7 +15,8 @@ from safetensors.torch import save_file
 from fieldmark.engine.embedder import INPUT_SIZE, BackboneError
 
 WEIGHTS_FILE = "model.safetensors"
-SIDE_NOTE, TURNS_NOTE = "fieldmark side", "fieldmark turns"
+# One entry, since several are written in any order, and the same weights must give the same file.
+NOTE = "fieldmark"
 
 
 class Pretrained(NamedTuple):
@@ -32,7 +34,7 @@ def save_weights(
     weights: dict[str, torch.Tensor], path: Path, *, side: int, turns: int = 1
 ) -> None:
     """With how they are to be shown images, which then holds wherever they are used."""
-    save_file(weights, path, {SIDE_NOTE: str(side), TURNS_NOTE: str(turns)})
+    save_file(weights, path, {NOTE: json.dumps({"side": side, "turns": turns})})
 
 
 def load_pretrained(name: str, weights: Path | None, *, any_side: bool = False) -> Pretrained:
@@ -50,8 +52,8 @@ def load_pretrained(name: str, weights: Path | None, *, any_side: bool = False) 
     is_rigid = config.fixed_input_size and not resizable
     try:
         with safe_open(weights, "pt") as file:
-            notes = file.metadata() or {}
-        side, turns = int(notes.get(SIDE_NOTE, INPUT_SIZE)), int(notes.get(TURNS_NOTE, 1))
+            note = json.loads((file.metadata() or {}).get(NOTE, "{}"))
+        side, turns = note.get("side", INPUT_SIZE), note.get("turns", 1)
         model = timm.create_model(
             name,
             pretrained=True,

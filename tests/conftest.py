@@ -109,11 +109,12 @@ def fieldmark():
 
 @pytest.fixture(scope="session")
 def untuned_sample(indexed_sample, tmp_path_factory):
-    """The moths at 96 pixels, 130 of them labelled, under a ResNet that was never trained."""
+    """The moths, tiny and turned, 130 of them labelled, under a ResNet that was never trained."""
     folder = tmp_path_factory.mktemp("untuned") / "moths"
     folder.mkdir()
-    for path in indexed_sample[1]:
-        Image.open(indexed_sample[0] / path).resize((96, 96)).save(folder / path, quality=95)
+    for number, path in enumerate(indexed_sample[1]):
+        moth = Image.open(indexed_sample[0] / path).resize((96, 96))
+        moth.rotate(90 * number).save(folder / path, quality=95)
     torch.manual_seed(0)
     untrained = folder.with_name("untrained.safetensors")
     save_weights(timm.create_model("resnet18").state_dict(), untrained, side=48)
@@ -130,7 +131,8 @@ def untuned_sample(indexed_sample, tmp_path_factory):
 def tuned_sample(untuned_sample, tmp_path_factory):
     """The same after fine-tuning DINOv2, with the outcome and the progress that was told."""
     folder, told = shutil.copytree(untuned_sample, tmp_path_factory.mktemp("tuned") / "moths"), []
-    with Project.open(folder) as project:
+    with Project.open(folder) as project, pytest.MonkeyPatch.context() as quicker:
+        quicker.setattr("fieldmark.engine.tuning.framing.TINY_SIDES", (70, 56))
         outcome = project.finetune(backbone=DEFAULT_BACKBONE, steps=3, progress=told.append)
     return folder, outcome, told
 

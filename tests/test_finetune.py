@@ -28,6 +28,11 @@ def right(project, truth):
     return sum(p.label == truth[p.path] for p in project.predictions() if p.source == "predicted")
 
 
+@pytest.fixture(autouse=True)
+def quicker(monkeypatch):
+    monkeypatch.setattr("fieldmark.engine.tuning.framing.TINY_SIDES", (64, 48))
+
+
 @pytest.fixture
 def few(tmp_path, make_images):
     """Too few labels for a trial, which makes a run quick."""
@@ -51,13 +56,13 @@ def test_a_better_backbone_goes_live_and_no_label_is_touched(tuned, untuned, tun
     assert shares == sorted(shares) and shares[-1] > 0.5 and any(now.seconds_left for now in told)
 
 
-def test_the_checkpoint_is_a_backbone_with_its_own_side(tuned, tuned_sample):
-    model, side, *_ = load_pretrained(DEFAULT_BACKBONE, tuned_sample[1].checkpoint)
+def test_the_checkpoint_is_a_backbone_that_knows_how_to_see_the_images(tuned, tuned_sample):
+    model, side, _, turns = load_pretrained(DEFAULT_BACKBONE, tuned_sample[1].checkpoint)
     original = load_pretrained(DEFAULT_BACKBONE, None)[0]
-    assert side == 112
+    assert (side, turns) == (70, 4)
     assert not model.blocks[0].attn.qkv.weight.equal(original.blocks[0].attn.qkv.weight)
     path, label = next(iter(tuned.labels().items()))
-    assert tuned.saliency(path, label).shape == (8, 8)
+    assert tuned.saliency(path, label).shape == (5, 5)
 
 
 def test_one_step_goes_back(tuned, untuned, fieldmark):
@@ -163,7 +168,8 @@ def test_one_class_is_not_enough(few):
         few.finetune()
 
 
-def test_two_processes_share_their_gradients(few):
+def test_two_processes_share_their_gradients(few, monkeypatch):
+    monkeypatch.undo()
     alone = load_file(few.finetune(steps=1).checkpoint)
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]

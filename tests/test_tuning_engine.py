@@ -165,7 +165,7 @@ def test_only_images_with_no_right_way_up_are_turned():
         return image
 
     network = Network(resnet(), LAPTOP, 3).eval()
-    assert choose_framing(network, LAPTOP, LESSON) == (112, 96, 48, True)
+    assert choose_framing(network, LAPTOP, LESSON) == (144, 128, 48, True)
     upright = choose_framing(network, LAPTOP, LESSON._replace(picture=on_a_horizon))
     assert (upright.side, upright.turns) == (224, False)
 

@@ -15,7 +15,7 @@ from fieldmark.app.tuning.shares import FEWEST_HELD_OUT, share_labels
 from fieldmark.engine.tuning.checkpoints import Checkpoint
 from fieldmark.engine.tuning.plans import Plan
 from fieldmark.engine.tuning.team import joined
-from fieldmark.engine.weights import save_weights
+from fieldmark.engine.weights import load_pretrained, save_weights
 from fieldmark.store.drafts import draft_of
 from fieldmark.store.errors import InputError
 from fieldmark.store.location import Store
@@ -26,6 +26,8 @@ def carry_out(project: Project, plan: Plan, start: Recipe, meter: Meter) -> Outc
     with joined() as team:
         if not project.labels():
             raise InputError(NO_LABELS)
+        with start.loading() as pretrained:
+            load_pretrained(start.backbone, pretrained)  # A wrong name fails before any long wait.
         project.index(lambda *_: meter.tell(PREPARING))
         shares = share_labels(store, validates=plan.validates)
         classes, kind = lessons.classes_to_teach(shares), training.kind_of(start, plan)

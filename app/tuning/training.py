@@ -71,7 +71,7 @@ def lead(run: Run, path: Path, meter: Meter) -> None:
             if time.monotonic() - saved > SAVE_EVERY_SECONDS:
                 saved = save()
             meter.tell(LEARNING, run.steps_done / run.steps)
-    except TuningCancelledError:
+    except (TuningCancelledError, KeyboardInterrupt):
         save()
         raise
     save()

@@ -1,5 +1,6 @@
 """The project's fine-tuned backbones: their files, and switching between them."""
 
+import shutil
 from dataclasses import replace
 from pathlib import Path
 
@@ -34,9 +35,13 @@ def adopt(store: Store, backbone: str, weights: Path) -> Recipe:
 
 
 def forget(store: Store, recipe: Recipe) -> None:
+    """Free what was made from a backbone, unless the project can still use it."""
+    from fieldmark.engine.compiled import folder_for
+
     if recipe.key not in {own.key for own in Recipe.of(store.labels).lineage}:
         store.cache.forget(recipe.key)
         store.cache.forget(recipe.views_key)
+        shutil.rmtree(folder_for(recipe.key), ignore_errors=True)
 
 
 def go_back(store: Store) -> None:

@@ -13,7 +13,7 @@ from fieldmark.engine.tuning.plans import Plan
 SAMPLE = 96
 TINY_IMAGES = 100
 # The side for embedding, and for training: small crops teach nearly as much in far less time.
-TINY_SIDES = (112, 98)
+TINY_SIDES = (140, 126)
 USUAL_SIDES = (224, 140)
 UPRIGHT_IS_PLAIN = 0.85
 

@@ -32,8 +32,8 @@ class Framing(NamedTuple):
 
     @property
     def embedding_turns(self) -> int:
-        """All four, where together they cost no more than one usual pass."""
-        return 4 if self.turns and 2 * self.side <= INPUT_SIZE else 1
+        """All four, where the side is small enough to afford them."""
+        return 4 if self.turns and self.side < INPUT_SIZE else 1
 
 
 class Pictures:
