@@ -282,7 +282,7 @@ class Project:
         """The labels that are probably wrong, likeliest first."""
         from fieldmark.app.reviewing import suspect_labels
 
-        return suspect_labels(self.current_advice())
+        return suspect_labels(self.current_advice(), self.store.cache)
 
     def duplicates(self) -> list[list[str]]:
         """Groups of images that are the same picture, or nearly."""

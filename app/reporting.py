@@ -55,7 +55,7 @@ def review_page(
         address=address,
         state=state,
         examples=advice.examples if advice else None,
-        suspects=reviewing.suspect_labels(advice) if advice else [],
+        suspects=reviewing.suspect_labels(advice, store.cache) if advice else [],
         disputed=[path for path, decision in state.decisions.items() if decision.dissent],
         agreement=reviewing.agreement(state),
         changed=reviewing.changed_since_labelled(state, store.cache),

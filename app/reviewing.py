@@ -39,7 +39,9 @@ def _ranking(model: Model) -> tuple[Ints, Ints, Floats]:
     return suspects(model.snapshot.points, model.snapshot.trained_on)
 
 
-def suspect_labels(advice: Advice, *, least_lead: float = CLEAR_LEAD) -> list[Suspect]:
+def suspect_labels(
+    advice: Advice, cache: Cache, *, least_lead: float = CLEAR_LEAD
+) -> list[Suspect]:
     """Likeliest wrong first."""
     model, state, found = advice.model, advice.state, []
     for row, rival, lead in zip(*_ranking(model), strict=True):
@@ -49,7 +51,21 @@ def suspect_labels(advice: Advice, *, least_lead: float = CLEAR_LEAD) -> list[Su
         is_same = advice.labels[row] == model.snapshot.trained_on[row]
         if is_same and name in state.classes and not state.decisions[path].is_confirmed:
             found.append(Suspect(path, state.labels[path], name, float(lead)))
-    return found
+    for earlier in map(Suspect._make, cache.note(_kept_for(model.info.recipe)) or []):
+        is_open = state.labels.get(earlier.path) == earlier.label and earlier.rival in state.classes
+        if is_open and not state.decisions[earlier.path].is_confirmed:
+            found.append(earlier)
+    strongest = {s.path: s for s in sorted(found, key=lambda suspect: suspect.lead)}
+    return sorted(strongest.values(), key=lambda suspect: -suspect.lead)
+
+
+def keep_suspects(cache: Cache, recipe: str, found: list[Suspect]) -> None:
+    """A fine-tuned backbone has learnt the wrong labels too, and would no longer find them odd."""
+    cache.set_note(_kept_for(recipe), found)
+
+
+def _kept_for(recipe: str) -> str:
+    return f"suspects before {recipe}"
 
 
 def changed_since_labelled(state: LabelState, cache: Cache) -> list[str]:

@@ -65,6 +65,13 @@ def test_the_checkpoint_is_a_backbone_that_knows_how_to_see_the_images(tuned, tu
     assert tuned.saliency(path, label).shape == (5, 5)
 
 
+def test_labels_that_were_doubtful_before_stay_so_until_settled(tuned, untuned):
+    before = untuned.suspect_labels()
+    assert before and {s.path for s in before} <= {s.path for s in tuned.suspect_labels()}
+    tuned.editor().confirm({before[0].path: before[0].label})
+    assert before[0].path not in {s.path for s in tuned.suspect_labels()}
+
+
 def test_one_step_goes_back(tuned, untuned, fieldmark):
     tuned.undo_finetune()
     assert not tuned.status().fine_tuned

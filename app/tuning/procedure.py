@@ -8,6 +8,7 @@ from fieldmark.app.cores import core_paths
 from fieldmark.app.indexing import embed_views
 from fieldmark.app.project import NO_LABELS, Project
 from fieldmark.app.recipe import Recipe
+from fieldmark.app.reviewing import keep_suspects
 from fieldmark.app.tuning import lessons, training, trial, versions
 from fieldmark.app.tuning.outcome import Outcome
 from fieldmark.app.tuning.progress import COMPARING, EMBEDDING, PREPARING, Meter
@@ -18,7 +19,6 @@ from fieldmark.engine.tuning.team import joined
 from fieldmark.engine.weights import load_pretrained, save_weights
 from fieldmark.store.drafts import draft_of
 from fieldmark.store.errors import InputError
-from fieldmark.store.location import Store
 
 
 def carry_out(project: Project, plan: Plan, start: Recipe, meter: Meter) -> Outcome:
@@ -49,19 +49,23 @@ def carry_out(project: Project, plan: Plan, start: Recipe, meter: Meter) -> Outc
         side, turns = run.framing.side, run.framing.embedding_turns
         save_weights(run.network.finished_weights(), draft, side=side, turns=turns)
     candidate = versions.adopt(store, start.backbone, weights)
-    result = _try_out(store, candidate, paths, meter) if has_trial else None
+    result = _try_out(project, candidate, paths, meter) if has_trial else None
     unfinished.unlink()
     chosen_lambda = run.at.chosen_lambda if len(plan.lambdas) > 1 else None
     file = Path(str(candidate.weights))
     return Outcome(file, run.steps, resumed_at, result, run.at.scores, chosen_lambda)
 
 
-def _try_out(store: Store, candidate: Recipe, paths: Sequence[str], meter: Meter) -> trial.Trial:
+def _try_out(
+    project: Project, candidate: Recipe, paths: Sequence[str], meter: Meter
+) -> trial.Trial:
+    store = project.store
     for share in trial.embed_candidate(store, candidate, paths):
         meter.tell(EMBEDDING, share)
     meter.tell(COMPARING)
     result = trial.hold_trial(store, candidate, paths)
     if result.is_won:
+        keep_suspects(store.cache, candidate.key, project.suspect_labels())
         replace(candidate, earlier=Recipe.of(store.labels)).save(store.labels)
     else:
         versions.forget(store, candidate)
