@@ -1,7 +1,8 @@
 """The map and the duplicates: slow looks at the whole pool, kept until its images change."""
 
 import json
-from collections.abc import Callable
+from collections import deque
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -49,12 +50,29 @@ def _map(store: Store) -> dict[str, list[float]]:
 
 def _duplicates(store: Store) -> list[list[str]]:
     """Groups of paths whose pictures are the same or nearly so."""
-    recipe = Recipe.of(store.labels)
-    files, pairs = store.cache.embedded(recipe.key), []
-    if files.paths:
-        found = near_duplicates(embeddings.vectors(store.cache, recipe, files.embedding_ids))
-        pairs = [[files.paths[one], files.paths[other]] for one, other in found.tolist()]
+    # Fine-tuning draws the images of a class together, until they pass for copies.
+    lineage, pairs = Recipe.of(store.labels).lineage, []
+    files = store.cache.embedded(lineage[0].key)
+    paths, ids = files.paths, files.embedding_ids
+    if len(lineage) > 1:
+        paths, ids = _embedded_under(lineage[-1], store, paths)
+    if paths:
+        found = near_duplicates(embeddings.vectors(store.cache, lineage[-1], ids))
+        pairs = [[paths[one], paths[other]] for one, other in found.tolist()]
     return joined([*pairs, *store.cache.identical_files()])
+
+
+def _embedded_under(
+    recipe: Recipe, store: Store, paths: Sequence[str]
+) -> tuple[list[str], list[int]]:
+    from fieldmark.app.indexing import embed_files
+
+    known = store.cache.embedding_ids(recipe.key)
+    if missing := store.cache.files_at({*paths} - known.keys()):
+        deque(embed_files(store, recipe, list(missing.values())), maxlen=0)
+        known = store.cache.embedding_ids(recipe.key)
+    found = [path for path in paths if path in known]
+    return found, [known[path] for path in found]
 
 
 SURVEYS: dict[Name, Callable[[Store], Any]] = {"duplicates": _duplicates, "map": _map}

@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from PIL import Image
 from safetensors.torch import load_file
 
 from fieldmark.app import FieldmarkError, Project
@@ -70,6 +71,15 @@ def test_labels_that_were_doubtful_before_stay_so_until_settled(tuned, untuned):
     assert before and {s.path for s in before} <= {s.path for s in tuned.suspect_labels()}
     tuned.editor().confirm({before[0].path: before[0].label})
     assert before[0].path not in {s.path for s in tuned.suspect_labels()}
+
+
+def test_duplicates_are_found_as_before_also_among_new_images(tuned, untuned):
+    for project in (tuned, untuned):
+        original = project.store.folder.root / "drawn-moth-001.jpg"
+        Image.open(original).save(original.with_name("copy.png"))
+        project.index()
+    assert tuned.duplicates() == untuned.duplicates()
+    assert any("copy.png" in group for group in tuned.duplicates())
 
 
 def test_one_step_goes_back(tuned, untuned, fieldmark):
