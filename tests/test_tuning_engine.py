@@ -1,7 +1,6 @@
 """Fine-tuning's parts, on a real ResNet-18 at a small size."""
 
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 import pytest
@@ -14,9 +13,9 @@ from torch import nn
 from fieldmark.engine import paws_loss
 from fieldmark.engine.arrays import UNLABELLED
 from fieldmark.engine.backbone import Backbone
+from fieldmark.engine.tuning import evaluation
 from fieldmark.engine.tuning import run as run_module
 from fieldmark.engine.tuning.checkpoints import Checkpoint
-from fieldmark.engine.tuning.evaluation import by_prototypes
 from fieldmark.engine.tuning.framing import choose_framing
 from fieldmark.engine.tuning.lesson import Lesson
 from fieldmark.engine.tuning.low_rank import adapters_for
@@ -108,10 +107,10 @@ def test_training_improves_on_the_starting_prototypes():
 @pytest.mark.parametrize("name", [("adversarial", "laptop"), ("paws", "paper")])
 def test_a_resumed_run_ends_exactly_as_an_unbroken_one(name, tmp_path):
     plan = small(PLANS[name], 3)
-    whole, broken = started(plan), started(plan)
-    list(whole.train())
-    list(islice(broken.train(), 2))
-    broken.checkpoint().save(tmp_path / "run.safetensors")
+    whole = started(plan)
+    for _ in whole.train():
+        if whole.steps_done == 2:
+            whole.checkpoint().save(tmp_path / "run.safetensors")
     resumed = started(plan, Checkpoint.load(tmp_path / "run.safetensors"))
     assert resumed.steps_done == 2
     list(resumed.train())
@@ -121,14 +120,16 @@ def test_a_resumed_run_ends_exactly_as_an_unbroken_one(name, tmp_path):
 def test_the_search_stops_early_and_keeps_the_best_of_all_checks(monkeypatch):
     monkeypatch.setattr(run_module, "FEWEST_STEPS_BETWEEN_CHECKS", 1)
     monkeypatch.setattr(run_module, "PATIENCE", 2)
-    run = started(small(LAPTOP, 10, lambdas=(0.05, 1), head_rate=0.02))
-
-    def score():
-        return by_prototypes(run.network, Pictures(LESSON, run.framing), LESSON.validation)
-
-    checks = [(score(), run.phases[run.at.phase].lambdas[0]) for _ in run.train()]
-    assert len(checks) < 20 and {weight for _, weight in checks} == {0.05, 1}
-    assert (score(), run.at.chosen_lambda) == max(checks) != checks[-1]
+    # Each lambda peaks and then fails twice. The last score is for the lesson's tests.
+    scores = iter([0.5, 0.6, 0.4, 0.4, 0.3, 0.9, 0.8, 0.7, 1])
+    monkeypatch.setattr(
+        evaluation, "by_prototypes", lambda *_: evaluation.Score(next(scores), 0, 1)
+    )
+    run = started(small(LAPTOP, 10, lambdas=(0.05, 1)))
+    after_each_step = [run.network.learnt() for _ in run.train()]
+    assert (len(after_each_step), run.at.chosen_lambda) == (8, 1)
+    torch.testing.assert_close(run.network.learnt(), after_each_step[5], rtol=0, atol=0)
+    assert not after_each_step[5]["adapters.0.up"].equal(after_each_step[7]["adapters.0.up"])
 
 
 def test_paws_gets_two_large_and_six_small_crops_and_balanced_supports():
