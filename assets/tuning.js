@@ -6,7 +6,7 @@ import { listen, say } from "./events.js";
 import { overview, refreshOverview } from "./overview.js";
 
 const OFFER =
-  "The model studies your images in depth, which takes 10 to 30 minutes. You can label meanwhile. The result is used only if it guesses better.";
+  "The model studies your images in depth, in about 15 minutes for 1,000 labels. You can label meanwhile. The result is used only if it guesses better.";
 
 function draw(part) {
   const { stage, share, seconds_left, is_stopping, remarks } = overview.tuning;
