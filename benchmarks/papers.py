@@ -53,7 +53,7 @@ def scores(plan, lesson, arguments, team):
     backbone = Backbone(arguments.backbone or plan.backbone, None, any_side=True)
     plan = replace(plan, side=arguments.side or plan.side, seed=arguments.seed)
     plan = plan.lasting(arguments.steps) if arguments.steps else plan
-    run = Run(backbone, plan, lesson, Checkpoint({}), team)
+    run = Run(backbone, plan, lesson, Checkpoint([]), team)
     for _ in (*run.prepare(), *run.train()):
         pass
     return {name: 100 * share for name, share in run.at.scores.items()}, run.at.chosen_lambda

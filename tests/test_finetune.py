@@ -17,6 +17,7 @@ from fieldmark.app.tuning import progress
 from fieldmark.app.tuning.lessons import classes_to_teach, make_lesson
 from fieldmark.app.tuning.shares import share_labels
 from fieldmark.app.tuning.trial import Trial
+from fieldmark.app.tuning.versions import unfinished
 from fieldmark.engine.arrays import UNLABELLED
 from fieldmark.engine.tuning.plans import PLANS
 from fieldmark.engine.weights import load_pretrained
@@ -100,7 +101,7 @@ def test_labels_alone_are_enough_to_go_on_with(tuned, untuned):
     assert tuned.predictions() == untuned.predictions()
 
 
-def test_a_worse_backbone_changes_nothing_and_leaves_nothing(tuned):
+def test_a_worse_backbone_changes_nothing_and_leaves_only_its_weights(tuned):
     before, live = tuned.predictions(), Recipe.of(tuned.store.labels)
     outcome = tuned.finetune(steps=1)
     assert outcome.trial.right_after < outcome.trial.right_before and not outcome.is_live
@@ -157,10 +158,14 @@ def test_it_is_cancelled_and_goes_on_with_newer_labels(few, monkeypatch):
     assert "about 100 in all" in outcome.remarks()[0] and outcome.checkpoint.exists()
 
 
-def test_a_damaged_checkpoint_is_started_over(few):
-    (few.store.directory / "fine-tuned").mkdir()
-    (few.store.directory / "fine-tuned/unfinished.safetensors").write_bytes(b"\0" * 99)
+def test_a_damaged_checkpoint_is_started_over_and_another_methods_is_left(few):
+    start = Recipe.of(few.store.labels)
+    own, other = (unfinished(few.store, start, PLANS[m, "laptop"]) for m in ("adversarial", "paws"))
+    own.parent.mkdir()
+    for file in (own, other):
+        file.write_bytes(b"\0" * 99)
     assert few.finetune(steps=1).resumed_at == 0
+    assert (own.exists(), other.exists()) == (False, True)
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def small(plan, steps, **changes):
 
 
 def started(plan, checkpoint=None):
-    run = Run(resnet(), plan, LESSON, checkpoint or Checkpoint({}), Team())
+    run = Run(resnet(), plan, LESSON, checkpoint or Checkpoint([]), Team())
     list(run.prepare())
     return run
 

@@ -49,7 +49,7 @@ def finetune(
         meter = Meter(store, listener)
         meter.tell(PREPARING)
         if restart:
-            versions.unfinished(store).unlink(missing_ok=True)
+            versions.unfinished(store, start, plan).unlink(missing_ok=True)
         # It takes seconds to load, and the screen is to know before then that the job has begun.
         from fieldmark.app.tuning.procedure import carry_out
 

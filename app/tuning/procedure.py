@@ -22,7 +22,7 @@ from fieldmark.store.errors import InputError
 
 
 def carry_out(project: Project, plan: Plan, start: Recipe, meter: Meter) -> Outcome:
-    store, unfinished = project.store, versions.unfinished(project.store)
+    store, unfinished = project.store, versions.unfinished(project.store, start, plan)
     with joined() as team:
         if not project.labels():
             raise InputError(NO_LABELS)
@@ -30,15 +30,15 @@ def carry_out(project: Project, plan: Plan, start: Recipe, meter: Meter) -> Outc
             load_pretrained(start.backbone, pretrained)  # A wrong name fails before any long wait.
         project.index(lambda *_: meter.tell(PREPARING))
         shares = share_labels(store, validates=plan.validates)
-        classes, kind = lessons.classes_to_teach(shares), training.kind_of(start, plan)
+        classes = lessons.classes_to_teach(shares)
         if has_trial := len(shares.held_out) >= FEWEST_HELD_OUT:
             # Or the live model would be judged without the second views that its rival gets.
             for _ in embed_views(store):
                 meter.tell(PREPARING)
-        checkpoint = training.resumable(unfinished, kind, shares.teaching.values())
-        checkpoint = checkpoint or Checkpoint({"kind": kind, "classes": classes})
+        checkpoint = training.resumable(unfinished, shares.teaching.values())
+        checkpoint = checkpoint or Checkpoint(classes)
         paths = core_paths(store)
-        lesson = lessons.make_lesson(store, plan, paths, shares, checkpoint.about["classes"])
+        lesson = lessons.make_lesson(store, plan, paths, shares, checkpoint.classes)
         job = team.from_first(training.Assignment(start, plan, lesson, checkpoint))
         run = job.begin(team)
         resumed_at = run.steps_done

@@ -41,19 +41,14 @@ class Assignment(NamedTuple):
         return Run(backbone, self.plan, self.lesson, self.checkpoint, team)
 
 
-def kind_of(recipe: Recipe, plan: Plan) -> str:
-    """The same for runs that can go on from each other's checkpoints."""
-    return f"{recipe.key} {plan.lasting(1)}"
-
-
-def resumable(path: Path, kind: str, labels: Collection[str]) -> Checkpoint | None:
+def resumable(path: Path, labels: Collection[str]) -> Checkpoint | None:
     try:
         checkpoint = Checkpoint.load(path)
     except (FileNotFoundError, SafetensorError):
         return None
-    classes = {*checkpoint.about["classes"]}
+    classes = {*checkpoint.classes}
     is_covered = sum(label in classes for label in labels) >= STILL_COVERED * len(labels)
-    return checkpoint if checkpoint.about["kind"] == kind and is_covered else None
+    return checkpoint if is_covered else None
 
 
 def lead(run: Run, path: Path, meter: Meter) -> None:

@@ -1,11 +1,13 @@
 """The project's fine-tuned backbones: their files, and switching between them."""
 
+import hashlib
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
 from fieldmark.app.recipe import Recipe
 from fieldmark.app.tuning import progress
+from fieldmark.engine.tuning.plans import Plan
 from fieldmark.store.errors import InputError
 from fieldmark.store.location import Store
 
@@ -16,22 +18,17 @@ def folder_of(store: Store) -> Path:
     return store.directory / "fine-tuned"
 
 
-def unfinished(store: Store) -> Path:
-    """The checkpoint that a stopped run goes on from."""
-    return folder_of(store) / "unfinished.safetensors"
+def unfinished(store: Store, start: Recipe, plan: Plan) -> Path:
+    """The checkpoint that a stopped run goes on from. Other settings have their own."""
+    kind = hashlib.sha256(f"{start.key} {plan.lasting(1)}".encode()).hexdigest()[:12]
+    return folder_of(store) / f"unfinished-{kind}.safetensors"
 
 
 def adopt(store: Store, backbone: str, weights: Path) -> Recipe:
-    """Name new weights after their content. Those that can no longer go live make room."""
-    found, live = Recipe.chosen(backbone, weights), Recipe.of(store.labels)
-    kept = weights.replace(folder_of(store) / f"{backbone}+{found.weights_hash}.safetensors")
-    needed = {found.weights_hash, *(recipe.weights_hash for recipe in live.lineage)}
-    for file in folder_of(store).glob("*+*.safetensors"):
-        name, _, weights_hash = file.stem.rpartition("+")
-        if weights_hash not in needed:
-            forget(store, Recipe(name, str(file), weights_hash))
-            file.unlink()
-    return replace(found, weights=str(kept), earlier=live)
+    """Name new weights after their content."""
+    found = Recipe.chosen(backbone, weights)
+    kept = weights.replace(folder_of(store) / f"{backbone}-{found.weights_hash}.safetensors")
+    return replace(found, weights=str(kept))
 
 
 def forget(store: Store, recipe: Recipe) -> None:

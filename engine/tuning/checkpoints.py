@@ -26,21 +26,21 @@ class Position:
 
 @dataclass
 class Checkpoint:
-    about: dict[str, Any]
-    """Whatever its owner needs to know it by."""
+    classes: list[str]
+    """The names that the lesson's numbers stand for."""
     position: Position = field(default_factory=Position)
     tensors: dict[str, dict[str, Tensor]] = field(default_factory=dict)
 
     def save(self, path: Path) -> None:
         flat = {f"{part}/{k}": v for part, own in self.tensors.items() for k, v in own.items()}
-        notes = {"about": json.dumps(self.about), "position": json.dumps(asdict(self.position))}
+        notes = {"classes": json.dumps(self.classes), "position": json.dumps(asdict(self.position))}
         save_file(flat, path, notes)
 
     @classmethod
     def load(cls, path: Path) -> "Checkpoint":
         with safe_open(path, "pt") as file:
             notes, names = file.metadata(), file.keys()
-            found = cls(json.loads(notes["about"]), Position(**json.loads(notes["position"])))
+            found = cls(json.loads(notes["classes"]), Position(**json.loads(notes["position"])))
             for name in names:
                 part, key = name.split("/")
                 found.tensors.setdefault(part, {})[key] = file.get_tensor(name).clone()
