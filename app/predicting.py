@@ -14,7 +14,7 @@ from fieldmark.engine.suggestions import FAMILIAR
 from fieldmark.store.cache import Cache
 from fieldmark.store.drafts import check_free, draft_of
 from fieldmark.store.errors import InputError
-from fieldmark.store.folder import IMAGE_SUFFIXES, ImageFolder
+from fieldmark.store.folder import IMAGE_SUFFIXES, ImageFolder, check_is_folder
 from fieldmark.store.formats.tables import write_table
 from fieldmark.store.records import ImageFile
 
@@ -50,8 +50,7 @@ def predict(
         if out.suffix.lower() not in (".csv", ".tsv") or out.is_dir():
             raise InputError(f"Guesses go into a table. End its name in .csv, not {out.name}.")
         check_free(out, overwrite=overwrite)
-    if not root.is_dir():
-        raise InputError(f"{root} is not a folder." if root.exists() else f"No folder {root}.")
+    check_is_folder(root)
     folder = ImageFolder(root)
     files, skipped = folder.walk()
     if not files:

@@ -85,6 +85,11 @@ class ImageFolder:
         return self.hashed(file)._replace(taken=capture_time(self.locate(file)))
 
 
+def check_is_folder(path: Path) -> None:
+    if not path.is_dir():
+        raise InputError(f"{path} is not a folder." if path.exists() else f"No folder {path}.")
+
+
 def content_hash(path: Path) -> str:
     with path.open("rb") as content:
         return hashlib.file_digest(content, "sha256").hexdigest()[:32]

@@ -12,7 +12,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 from fieldmark.store.backups import backups_of, restore
 from fieldmark.store.cache import Cache
 from fieldmark.store.errors import InputError, StorageError
-from fieldmark.store.folder import ImageFolder
+from fieldmark.store.folder import ImageFolder, check_is_folder
 from fieldmark.store.labels import LabelStore
 
 DEFAULT_DIRECTORY = ".fieldmark"
@@ -78,10 +78,7 @@ def _has_running_app(directory: Path) -> bool:
 def _locate(target: Path, project_dir: Path | None, *, create: bool) -> tuple[Path, Path | None]:
     """The project's directory, and the image folder if that is what was named."""
     target = target.expanduser().resolve()
-    if not target.is_dir():
-        raise InputError(
-            f"{target} is not a folder." if target.exists() else f"No folder {target}."
-        )
+    check_is_folder(target)
     if project_dir is None and _holds_project(target):
         return target, None
     directory = project_dir.expanduser().resolve() if project_dir else target / DEFAULT_DIRECTORY
