@@ -14,29 +14,29 @@ from functools import cached_property, wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
-from fieldmark.app.editing import Editor
-from fieldmark.app.freshness import covers_pool, is_changing_backbone, is_current
-from fieldmark.app.recipe import Recipe
-from fieldmark.engine.settings import Settings
+from fieldmark.app.editor import Editor
+from fieldmark.app.embedding.recipe import Recipe
+from fieldmark.app.model.freshness import covers_pool, is_changing_backbone, is_current
+from fieldmark.engine.learning.settings import Settings
+from fieldmark.store.directory import Store, open_store
 from fieldmark.store.errors import CacheClearedError, FieldmarkError, InputError
 from fieldmark.store.formats.model import is_model
-from fieldmark.store.location import Store, open_store
+from fieldmark.store.labels.state import LabelState
 from fieldmark.store.records import Prediction
-from fieldmark.store.rescan import rescan
-from fieldmark.store.state import LabelState
+from fieldmark.store.scanning import rescan
 
 if TYPE_CHECKING:
-    from fieldmark.app.accepting import Acceptance
-    from fieldmark.app.advice import Advice, Suggestion
-    from fieldmark.app.cores import CoreModel
-    from fieldmark.app.findings import Accuracy
-    from fieldmark.app.predicting import Predicted
-    from fieldmark.app.retraining import Retrainer
-    from fieldmark.app.reviewing import Suspect
+    from fieldmark.app.model.advice import Advice, Suggestion
+    from fieldmark.app.model.cores import CoreModel
+    from fieldmark.app.model.predicting import Predicted
+    from fieldmark.app.model.retraining import Retrainer
+    from fieldmark.app.quality.accepting import Acceptance
+    from fieldmark.app.quality.accuracy import Accuracy
+    from fieldmark.app.quality.reviewing import Suspect
     from fieldmark.app.tuning.outcome import Outcome
     from fieldmark.app.tuning.progress import Progress
     from fieldmark.engine.arrays import Floats
-    from fieldmark.store.importing import ImportPlan
+    from fieldmark.store.formats.importing import ImportPlan
 
 NOT_INDEXED = "No image is embedded yet. Run 'fieldmark index' first."
 NO_LABELS = "There are no labels to learn from. Label or import some first."
@@ -110,7 +110,7 @@ class Project:
 
     def use_backbone(self, name: str | None = None, weights: StrPath | None = None) -> None:
         """Embed with this timm model from now on. Labels are kept."""
-        from fieldmark.app.batches import load_embedder
+        from fieldmark.app.embedding.batches import load_embedder
 
         name = name or Recipe.of(self.store.labels).backbone
         recipe = Recipe.chosen(name, None if weights is None else Path(weights))
@@ -130,7 +130,7 @@ class Project:
         # A permission or a disk may have come back since a file was skipped.
         self.scan(retry_skipped=True)
         if (now := self.status()).embedded < now.images:
-            from fieldmark.app.indexing import embed_missing
+            from fieldmark.app.embedding.indexing import embed_missing
 
             for done, total in embed_missing(self.store, ray=ray):
                 if progress:
@@ -146,7 +146,7 @@ class Project:
 
     def study(self) -> int:
         """Embed second views of up to 1,000 images, as the idle worker does. Returns how many."""
-        from fieldmark.app.indexing import embed_views
+        from fieldmark.app.embedding.indexing import embed_views
 
         return sum(embed_views(self.store))
 
@@ -202,7 +202,7 @@ class Project:
         progress: Callable[[int, int], None] | None = None,
     ) -> Predicted:
         """Guess the class of each image in another folder, and with `out` write them as a table."""
-        from fieldmark.app.predicting import predict
+        from fieldmark.app.model.predicting import predict
 
         table = None if out is None else Path(out).expanduser().resolve()
         return predict(self, Path(folder).expanduser().resolve(), table, overwrite, progress)
@@ -219,7 +219,7 @@ class Project:
 
     def saliency(self, path: str, label: str, rather_than: str | None = None) -> Floats:
         """A square grid over the image, from 0 to 1: which parts speak for the class."""
-        from fieldmark.app.explaining import explain
+        from fieldmark.app.model.explaining import explain
 
         if (advice := self.advice()) is None:
             raise FieldmarkError(NOT_INDEXED)
@@ -242,7 +242,7 @@ class Project:
 
     def predictions(self) -> list[Prediction]:
         """One for each image, by path: its label if it has one, or else the model's guess."""
-        from fieldmark.app.data_sets import labelled
+        from fieldmark.app.export.data_sets import labelled
 
         advice = self.advice()
         if advice and advice.model.is_large:
@@ -256,7 +256,7 @@ class Project:
         self, count: int = 200, *, label: str | None = None, annotator: str | None = None
     ) -> list[str]:
         """Freeze the guesses and draw unlabelled images at random, to be answered with `label`."""
-        from fieldmark.app.auditing import start_audit
+        from fieldmark.app.quality.checks import start_audit
 
         start_audit(
             self.store, self.current_advice(), count, label, self.editor(annotator).annotator
@@ -265,7 +265,7 @@ class Project:
 
     def accuracy(self) -> Accuracy | None:
         """What the latest audit of the whole pool found. None before any answer to one."""
-        from fieldmark.app.findings import accuracy
+        from fieldmark.app.quality.accuracy import accuracy
 
         backbone = Recipe.of(self.store.labels).key
         return accuracy(self.state(), images=self.status().embedded, backbone=backbone)
@@ -274,26 +274,26 @@ class Project:
         self, max_error: float = 0.05, *, ask: Callable[[str], str | None], label: str | None = None
     ) -> Acceptance:
         """Ask about a random sample of the surest guesses, and accept them if it passes."""
-        from fieldmark.app.accepting import ask_until_settled
+        from fieldmark.app.quality.accepting import ask_until_settled
 
         return ask_until_settled(self, max_error, label, ask)
 
     def suspect_labels(self) -> list[Suspect]:
         """The labels that are probably wrong, likeliest first."""
-        from fieldmark.app.reviewing import suspect_labels
+        from fieldmark.app.quality.reviewing import suspect_labels
 
         return suspect_labels(self.current_advice(), self.store.cache)
 
     def duplicates(self) -> list[list[str]]:
         """Groups of images that are the same picture, or nearly."""
-        from fieldmark.app.surveys import survey
+        from fieldmark.app.quality.surveys import survey
 
         return survey(self.store, "duplicates", wait=True)
 
     @_rebuilding
     def report(self, out: StrPath, *, overwrite: bool = False) -> None:
         """Write what the Confidence and Review screens show as one self-contained HTML page."""
-        from fieldmark.app.reporting import write_report
+        from fieldmark.app.quality.reporting import write_report
 
         write_report(self, Path(out).expanduser(), overwrite=overwrite)
 
@@ -323,7 +323,7 @@ class Project:
         self, source: StrPath, *, dry_run: bool = False, annotator: str | None = None
     ) -> ImportPlan:
         """Take labels from a file or folder, all or none. No expert is overruled."""
-        from fieldmark.store.importing import plan_import
+        from fieldmark.store.formats.importing import plan_import
 
         if not self.has_worker:
             self.scan()
@@ -337,11 +337,11 @@ class Project:
         self, /, out: StrPath, format: str | None = None, *, overwrite: bool = False, **options: Any
     ) -> int:
         """Write a data set or a model, with `ExportOptions`. Returns the number of images."""
-        from fieldmark.app.data_sets import ExportOptions, export
+        from fieldmark.app.export.data_sets import ExportOptions, export
 
         place = Path(out).expanduser().resolve()
         if is_model(place, format):
-            from fieldmark.app.model_export import export_model
+            from fieldmark.app.export.model import export_model
 
             return export_model(self, place, ExportOptions(**options), overwrite=overwrite)
         return export(self, place, format, ExportOptions(**options), overwrite=overwrite)
@@ -359,8 +359,8 @@ class Project:
         return advice
 
     def _live_advice(self) -> Advice | None:
-        from fieldmark.app.advice import Advice
-        from fieldmark.app.model import Model
+        from fieldmark.app.model.advice import Advice
+        from fieldmark.app.model.published import Model
 
         with self._lock:
             info, state = self.store.cache.model_info(), self.state()
@@ -382,7 +382,7 @@ class Project:
 
     def core_model(self) -> CoreModel:
         """A model of today's labels that can also judge images from elsewhere."""
-        from fieldmark.app.cores import core_paths, learn_core
+        from fieldmark.app.model.cores import core_paths, learn_core
 
         if not (teaching := self.state().teaching_labels):
             raise InputError(NO_LABELS)
@@ -397,6 +397,6 @@ class Project:
 
     @cached_property
     def _retrainer(self) -> Retrainer:
-        from fieldmark.app.retraining import Retrainer
+        from fieldmark.app.model.retraining import Retrainer
 
         return Retrainer(self.store)

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from fieldmark.app.embedding.recipe import Recipe
 from fieldmark.app.project import Project
-from fieldmark.app.recipe import Recipe
-from fieldmark.engine.settings import Settings
+from fieldmark.engine.learning.settings import Settings
 from fieldmark.store.errors import InputError
-from fieldmark.store.folder import folder_labels
+from fieldmark.store.images.folder import folder_labels
 from fieldmark.store.records import class_name
 
 BUDGETS = (50, 100, 150, 200, 300, 400, 500, 600, 800)

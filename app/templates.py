@@ -7,7 +7,7 @@ import jinja2
 from fieldmark import assets
 
 _templates = jinja2.Environment(
-    loader=jinja2.FileSystemLoader(assets.DIRECTORY),
+    loader=jinja2.FileSystemLoader(assets.DIRECTORY / "templates"),
     autoescape=jinja2.select_autoescape(),
     trim_blocks=True,
 )

@@ -6,7 +6,7 @@ import numpy as np
 from data_sets import parser_for, prepared, print_row
 
 from fieldmark.app.simulation import SMALL_POOL, blank_copy
-from fieldmark.engine.settings import VARIANTS, Settings
+from fieldmark.engine.learning.settings import VARIANTS, Settings
 
 SUPERVISED = Settings(unlabelled_share=0)
 

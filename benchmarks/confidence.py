@@ -11,13 +11,13 @@ import numpy as np
 from data_sets import parser_for, prepared, print_row
 from scipy.stats import binomtest
 
-from fieldmark.app.accepting import proposal
-from fieldmark.app.history import lately_changed
+from fieldmark.app.model.history import lately_changed
+from fieldmark.app.quality.accepting import proposal
 from fieldmark.app.simulation import SMALL_POOL, blank_copy, usual_budgets
-from fieldmark.engine.acceptance import Trial, propose, risk_of_attempt
-from fieldmark.engine.calibration import calibrate, worth_now
-from fieldmark.engine.confusion import expected_confusion
-from fieldmark.engine.intervals import share_of_set
+from fieldmark.engine.statistics.acceptance import Trial, propose, risk_of_attempt
+from fieldmark.engine.statistics.calibration import calibrate, worth_now
+from fieldmark.engine.statistics.confusion import expected_confusion
+from fieldmark.engine.statistics.intervals import share_of_set
 
 AUDIT = 200
 LATER_BUDGETS = (700, 1000, 1200, 1400, 1600, 2000, 2400, 2800, 3200, 3600)

@@ -5,8 +5,8 @@ from unittest import mock
 from ablations import accuracies, draw
 from data_sets import parser_for, prepared, print_row
 
-from fieldmark.engine import core, neighbours
-from fieldmark.engine.settings import Settings
+from fieldmark.engine.learning import core, neighbours
+from fieldmark.engine.learning.settings import Settings
 
 if __name__ == "__main__":
     options = parser_for(__doc__).parse_args()

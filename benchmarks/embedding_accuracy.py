@@ -7,11 +7,12 @@ import numpy as np
 from ablations import accuracies, draw
 from data_sets import parser_for, prepared, print_row
 
-from fieldmark.app import Project, batches
-from fieldmark.app.recipe import DEFAULT_BACKBONE
+from fieldmark.app import Project
+from fieldmark.app.embedding import batches
+from fieldmark.app.embedding.recipe import DEFAULT_BACKBONE
 from fieldmark.app.simulation import SMALL_POOL
-from fieldmark.engine.backbone import TorchEmbedder
-from fieldmark.engine.settings import Settings
+from fieldmark.engine.backbone.pytorch import TorchEmbedder
+from fieldmark.engine.learning.settings import Settings
 
 
 def main():

@@ -6,8 +6,8 @@ import numpy as np
 from data_sets import parser_for, prepared
 from sklearn.linear_model import LogisticRegression
 
-from fieldmark.app.embeddings import vectors
-from fieldmark.app.recipe import Recipe
+from fieldmark.app.embedding.recipe import Recipe
+from fieldmark.app.embedding.vectors import vectors
 from fieldmark.app.simulation import blank_copy
 
 

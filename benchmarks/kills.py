@@ -15,7 +15,11 @@ from fieldmark.app import Project
 from fieldmark.app.demo import write_sample
 from fieldmark.store.formats.tables import read_table
 
-PRELOADED = ["fieldmark.app.retraining", "fieldmark.app.indexing", "fieldmark.app.data_sets"]
+PRELOADED = [
+    "fieldmark.app.model.retraining",
+    "fieldmark.app.embedding.indexing",
+    "fieldmark.app.export.data_sets",
+]
 EXPERTS_IMAGES = 60
 
 

@@ -10,7 +10,7 @@ from data_sets import parser_for, prepared, print_row
 from scipy.stats import gmean
 
 from fieldmark.app.simulation import BUDGETS, simulate, usual_budgets
-from fieldmark.engine.settings import Settings
+from fieldmark.engine.learning.settings import Settings
 
 
 def peer_curves(folder, truth, budgets, seeds, work):

@@ -6,8 +6,9 @@ from collections import defaultdict
 import numpy as np
 from data_sets import prepared
 
-from fieldmark.app import Project, embeddings
-from fieldmark.app.recipe import Recipe
+from fieldmark.app import Project
+from fieldmark.app.embedding import vectors as embeddings
+from fieldmark.app.embedding.recipe import Recipe
 from fieldmark.store.records import ImageFile
 
 CLASSES = 200

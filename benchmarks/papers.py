@@ -10,15 +10,15 @@ from pathlib import Path
 import numpy as np
 from data_sets import print_row
 
-from fieldmark.app.tuning.lessons import PictureFiles
+from fieldmark.app.tuning.training_set import PictureFiles
 from fieldmark.engine.arrays import UNLABELLED
-from fieldmark.engine.backbone import Backbone
+from fieldmark.engine.backbone.pytorch import Backbone
 from fieldmark.engine.tuning.checkpoints import Checkpoint
-from fieldmark.engine.tuning.lesson import Lesson
 from fieldmark.engine.tuning.plans import PLANS
 from fieldmark.engine.tuning.run import Run
 from fieldmark.engine.tuning.team import joined
-from fieldmark.store.folder import ImageFolder, folder_labels
+from fieldmark.engine.tuning.training_set import Lesson
+from fieldmark.store.images.folder import ImageFolder, folder_labels
 
 ABLATIONS = {
     "Sup": {"pooling": "plain", "lambdas": (0,)},

@@ -11,7 +11,7 @@ from skactiveml.pool import DropQuery, MaxHerding, RandomSampling, TypiClust, Un
 from sklearn.linear_model import LogisticRegression
 from torchvision.transforms.v2 import functional as transforms
 
-from fieldmark.app.recipe import DEFAULT_BACKBONE
+from fieldmark.app.embedding.recipe import DEFAULT_BACKBONE
 
 STRATEGIES = ("random", "TypiClust, then margin", "MaxHerding, then margin", "DropQuery")
 

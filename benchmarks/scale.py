@@ -16,7 +16,7 @@ from data_sets import parser_for, print_row
 from screens import STOPWATCH, WITNESS, timed
 
 from fieldmark.app import Project
-from fieldmark.store.exporting import FORMATS
+from fieldmark.store.formats.exporting import FORMATS
 
 LABELS = 2000
 PORT = 7873

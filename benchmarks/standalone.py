@@ -11,7 +11,7 @@ from data_sets import parser_for, prepared, print_row
 from PIL import Image
 
 from fieldmark.app import Project
-from fieldmark.engine.compiled import onnxruntime
+from fieldmark.engine.backbone.compiled import onnxruntime
 
 LABELS = 1000
 

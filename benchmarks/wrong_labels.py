@@ -7,9 +7,9 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import average_precision_score
 from sklearn.model_selection import KFold, cross_val_predict
 
-from fieldmark.app.embeddings import vectors
-from fieldmark.app.recipe import Recipe
-from fieldmark.app.reviewing import suspect_labels
+from fieldmark.app.embedding.recipe import Recipe
+from fieldmark.app.embedding.vectors import vectors
+from fieldmark.app.quality.reviewing import suspect_labels
 from fieldmark.app.simulation import blank_copy
 from fieldmark.engine.arrays import unit_length
 

@@ -5,11 +5,11 @@ import tempfile
 from collections.abc import Iterable
 from pathlib import Path
 
-from fieldmark.store.decode import decode
+from fieldmark.store.directory import Store
 from fieldmark.store.errors import UnreadableImageError
-from fieldmark.store.folder import IMAGE_SUFFIXES, content_hash
 from fieldmark.store.formats.copies import Names, safe_name
-from fieldmark.store.location import Store
+from fieldmark.store.images.decode import decode
+from fieldmark.store.images.folder import IMAGE_SUFFIXES, content_hash
 
 SUBFOLDER = "added"
 

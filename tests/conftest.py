@@ -12,8 +12,8 @@ from PIL import Image
 
 from fieldmark.app import Project
 from fieldmark.app.demo import write_sample
-from fieldmark.app.recipe import DEFAULT_BACKBONE
-from fieldmark.engine.weights import save_weights
+from fieldmark.app.embedding.recipe import DEFAULT_BACKBONE
+from fieldmark.engine.backbone.weights import save_weights
 
 pytest_plugins = ["driving"]
 
@@ -52,7 +52,7 @@ def taught_sample(indexed_sample, tmp_path_factory):
 
 @pytest.fixture
 def taught(taught_sample, tmp_path, monkeypatch):
-    monkeypatch.setattr("fieldmark.app.auditing.lots", np.random.default_rng(0))
+    monkeypatch.setattr("fieldmark.app.quality.checks.lots", np.random.default_rng(0))
     with Project.open(shutil.copytree(taught_sample, tmp_path / "moths")) as project:
         yield project
 

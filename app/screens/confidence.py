@@ -5,10 +5,11 @@ from typing import Any
 from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
-from fieldmark.app import accepting, auditing
 from fieldmark.app.project import Project
-from fieldmark.app.reporting import confidence_page
-from fieldmark.app.screens.parts import live, scripted
+from fieldmark.app.quality import accepting
+from fieldmark.app.quality import checks as auditing
+from fieldmark.app.quality.reporting import confidence_page
+from fieldmark.app.web.parts import live, scripted
 from fieldmark.store.errors import InputError
 
 

@@ -7,11 +7,11 @@ from typing import Any
 from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
-from fieldmark.app.advice import Advice
-from fieldmark.app.browsing import Filters, next_page
-from fieldmark.app.handouts import Handouts
+from fieldmark.app.model.advice import Advice
 from fieldmark.app.project import Project
-from fieldmark.app.screens.parts import pictures
+from fieldmark.app.screens.assignments import Handouts
+from fieldmark.app.screens.browsing import Filters, next_page
+from fieldmark.app.web.parts import pictures
 
 MOST_CHOICES = 2000
 

@@ -7,12 +7,12 @@ from fastapi import APIRouter, Request
 from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
-from fieldmark.app.advice import Advice
-from fieldmark.app.handouts import Handouts
+from fieldmark.app.model.advice import Advice
 from fieldmark.app.project import Project
-from fieldmark.app.screens.parts import pictures
-from fieldmark.store.decode import decode
+from fieldmark.app.screens.assignments import Handouts
+from fieldmark.app.web.parts import pictures
 from fieldmark.store.errors import UnreadableImageError
+from fieldmark.store.images.decode import decode
 
 SUGGESTIONS = 9
 AHEAD_OF_MODEL = 3
@@ -60,7 +60,7 @@ def routes(project: Project, handouts: Handouts) -> APIRouter:
 
     @router.post("/why/prepare")
     def prepare_why() -> None:
-        from fieldmark.app.explaining import prepare
+        from fieldmark.app.model.explaining import prepare
 
         prepare(project.store)
 

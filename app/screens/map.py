@@ -3,9 +3,9 @@
 from fastapi import APIRouter
 from fastapi.responses import JSONResponse
 
-from fieldmark.app.freshness import covers_pool
+from fieldmark.app.model.freshness import covers_pool
 from fieldmark.app.project import Project
-from fieldmark.app.surveys import survey
+from fieldmark.app.quality.surveys import survey
 
 
 def routes(project: Project) -> APIRouter:

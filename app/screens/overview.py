@@ -5,10 +5,10 @@ from typing import Any
 
 from fastapi import APIRouter, Request
 
-from fieldmark.app.handouts import Handouts
 from fieldmark.app.project import Project
+from fieldmark.app.screens.assignments import Handouts
 from fieldmark.app.tuning import progress
-from fieldmark.store.state import LabelState
+from fieldmark.store.labels.state import LabelState
 
 
 def routes(project: Project, handouts: Handouts, *, is_team: bool) -> APIRouter:

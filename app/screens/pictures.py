@@ -6,8 +6,8 @@ from typing import Literal
 from fastapi import APIRouter, HTTPException, Response
 
 from fieldmark.app.project import Project
-from fieldmark.store.decode import as_jpeg
 from fieldmark.store.errors import StorageError
+from fieldmark.store.images.decode import as_jpeg
 
 LONGEST_SIDE = {"small": 256, "screen": 1600, "full": 16_000}
 

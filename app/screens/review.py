@@ -1,8 +1,8 @@
 """Review: which of my labels are probably wrong, or disputed?"""
 
 from fieldmark.app.project import Project
-from fieldmark.app.reporting import review_page
-from fieldmark.app.screens.parts import live, pictures
+from fieldmark.app.quality.reporting import review_page
+from fieldmark.app.web.parts import live, pictures
 
 
 def build(project: Project) -> None:

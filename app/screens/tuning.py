@@ -5,8 +5,8 @@ import time
 
 from fastapi import APIRouter
 
+from fieldmark.app.jobs.scheduler import start_quietly
 from fieldmark.app.project import Project
-from fieldmark.app.supervisor import start_quietly
 from fieldmark.app.tuning import progress
 from fieldmark.app.tuning.shares import FEWEST_HELD_OUT, share_labels
 from fieldmark.store.errors import InputError

@@ -3,8 +3,8 @@
 import sys
 from contextlib import suppress
 
+from fieldmark.app.jobs.scheduler import exit_with_parent
 from fieldmark.app.project import Project
-from fieldmark.app.supervisor import exit_with_parent
 from fieldmark.store.errors import FieldmarkError
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from fieldmark.app.recipe import Recipe
+from fieldmark.app.embedding.recipe import Recipe
 from fieldmark.app.tuning import progress, versions
 from fieldmark.app.tuning.progress import PREPARING, SWITCHING, Meter, Progress
 from fieldmark.engine.tuning.plans import PLANS, Plan

@@ -4,19 +4,20 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from fieldmark.app.cores import core_paths
-from fieldmark.app.indexing import embed_views
+from fieldmark.app.embedding.indexing import embed_views
+from fieldmark.app.embedding.recipe import Recipe
+from fieldmark.app.model.cores import core_paths
 from fieldmark.app.project import NO_LABELS, Project
-from fieldmark.app.recipe import Recipe
-from fieldmark.app.reviewing import keep_suspects
-from fieldmark.app.tuning import lessons, training, trial, versions
+from fieldmark.app.quality.reviewing import keep_suspects
+from fieldmark.app.tuning import training, trial, versions
+from fieldmark.app.tuning import training_set as lessons
 from fieldmark.app.tuning.outcome import Outcome
 from fieldmark.app.tuning.progress import COMPARING, EMBEDDING, PREPARING, Meter
 from fieldmark.app.tuning.shares import FEWEST_HELD_OUT, share_labels
+from fieldmark.engine.backbone.weights import load_pretrained, save_weights
 from fieldmark.engine.tuning.checkpoints import Checkpoint
 from fieldmark.engine.tuning.plans import Plan
 from fieldmark.engine.tuning.team import joined
-from fieldmark.engine.weights import load_pretrained, save_weights
 from fieldmark.store.drafts import draft_of
 from fieldmark.store.errors import InputError
 

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock, Timeout
 
+from fieldmark.store.directory import Store
 from fieldmark.store.errors import FieldmarkError
-from fieldmark.store.location import Store
 
 NOTE = "fine-tuning"
 CANCEL = "fine-tuning cancelled"

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from fieldmark.store.location import Store
+from fieldmark.store.directory import Store
 
 # By content, so that no run ever learns from what another is judged on, under any path.
 HELD_OUT_LOTS = (0, 1)

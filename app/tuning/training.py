@@ -7,16 +7,16 @@ from typing import NamedTuple
 
 from safetensors import SafetensorError
 
-from fieldmark.app.recipe import Recipe
+from fieldmark.app.embedding.recipe import Recipe
 from fieldmark.app.tuning.progress import EMBEDDING, LEARNING, LOOKING, Meter, TuningCancelledError
-from fieldmark.engine.backbone import Backbone
+from fieldmark.engine.backbone.pytorch import Backbone
 from fieldmark.engine.tuning.checkpoints import Checkpoint
 from fieldmark.engine.tuning.evaluation import starting_rows
-from fieldmark.engine.tuning.lesson import Lesson
 from fieldmark.engine.tuning.pictures import SMALL_CROPS
 from fieldmark.engine.tuning.plans import Plan
 from fieldmark.engine.tuning.run import Run
 from fieldmark.engine.tuning.team import Team, joined
+from fieldmark.engine.tuning.training_set import Lesson
 from fieldmark.store.drafts import draft_of
 from fieldmark.store.errors import FieldmarkError
 

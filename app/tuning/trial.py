@@ -6,11 +6,11 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from fieldmark.app.cores import CoreModel, learn_core
-from fieldmark.app.indexing import MOST_VIEWS, embed_files, embed_views
-from fieldmark.app.recipe import Recipe
+from fieldmark.app.embedding.indexing import MOST_VIEWS, embed_files, embed_views
+from fieldmark.app.embedding.recipe import Recipe
+from fieldmark.app.model.cores import CoreModel, learn_core
 from fieldmark.app.tuning.shares import share_labels
-from fieldmark.store.location import Store
+from fieldmark.store.directory import Store
 
 # Each model is scored as sure or unsure as suits it best, since checks will adjust that anyway.
 SHARPNESSES = (0.35, 0.5, 0.7, 1, 1.4, 2)

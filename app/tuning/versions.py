@@ -5,11 +5,11 @@ import shutil
 from dataclasses import replace
 from pathlib import Path
 
-from fieldmark.app.recipe import Recipe
+from fieldmark.app.embedding.recipe import Recipe
 from fieldmark.app.tuning import progress
 from fieldmark.engine.tuning.plans import Plan
+from fieldmark.store.directory import Store
 from fieldmark.store.errors import InputError
-from fieldmark.store.location import Store
 
 WENT_BACK = "The model from before the last fine-tuning is in use again."
 
@@ -33,7 +33,7 @@ def adopt(store: Store, backbone: str, weights: Path) -> Recipe:
 
 def forget(store: Store, recipe: Recipe) -> None:
     """Free what was made from a backbone, unless the project can still use it."""
-    from fieldmark.engine.compiled import folder_for
+    from fieldmark.engine.backbone.compiled import folder_for
 
     if recipe.key not in {own.key for own in Recipe.of(store.labels).lineage}:
         store.cache.forget(recipe.key)

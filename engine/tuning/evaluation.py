@@ -8,11 +8,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from fieldmark.engine import paws_loss
 from fieldmark.engine.arrays import UNLABELLED, Ints, balanced_sample
-from fieldmark.engine.tuning.lesson import Lesson
+from fieldmark.engine.learning import paws_loss
 from fieldmark.engine.tuning.network import Network
 from fieldmark.engine.tuning.pictures import Pictures
+from fieldmark.engine.tuning.training_set import Lesson
 
 STARTING_IMAGES = 1600
 MOST_SUPPORTS = 10_000

@@ -5,10 +5,10 @@ import torch
 from sklearn.linear_model import RidgeClassifier
 from sklearn.model_selection import GroupKFold, cross_val_score
 
-from fieldmark.engine.tuning.lesson import Lesson
 from fieldmark.engine.tuning.network import Network
 from fieldmark.engine.tuning.pictures import SMALL_CROP_SIDE, Framing, Pictures
 from fieldmark.engine.tuning.plans import Plan
+from fieldmark.engine.tuning.training_set import Lesson
 
 SAMPLE = 96
 TINY_IMAGES = 100

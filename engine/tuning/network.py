@@ -7,9 +7,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.utils.checkpoint import checkpoint
 
-from fieldmark.engine.adversarial import Prototypes
-from fieldmark.engine.backbone import Backbone
-from fieldmark.engine.embedder import Features
+from fieldmark.engine.backbone.embedder import Features
+from fieldmark.engine.backbone.pytorch import Backbone
+from fieldmark.engine.learning.adversarial import Prototypes
 from fieldmark.engine.tuning.low_rank import adapters_for
 from fieldmark.engine.tuning.plans import Plan
 from fieldmark.engine.tuning.poolings import POOLINGS

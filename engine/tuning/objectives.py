@@ -8,13 +8,13 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.utils.data import Dataset
 
-from fieldmark.engine import paws_loss
-from fieldmark.engine.adversarial import adversarial_loss
 from fieldmark.engine.arrays import Ints
-from fieldmark.engine.tuning.lesson import Lesson
+from fieldmark.engine.learning import paws_loss
+from fieldmark.engine.learning.adversarial import adversarial_loss
 from fieldmark.engine.tuning.network import Network
 from fieldmark.engine.tuning.pictures import SMALL_CROPS, Pictures
 from fieldmark.engine.tuning.plans import Plan
+from fieldmark.engine.tuning.training_set import Lesson
 
 
 class Batches(Dataset[Sequence[Tensor]]):

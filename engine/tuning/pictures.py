@@ -10,9 +10,9 @@ from torch import Tensor
 from torchvision.transforms import v2
 
 from fieldmark.engine.arrays import Ints
-from fieldmark.engine.embedder import INPUT_SIZE, as_pixels
-from fieldmark.engine.tuning.lesson import Lesson
+from fieldmark.engine.backbone.embedder import INPUT_SIZE, as_pixels
 from fieldmark.engine.tuning.plans import Plan
+from fieldmark.engine.tuning.training_set import Lesson
 
 KEPT_BYTES = 400 * 10**6
 CHUNK = 32

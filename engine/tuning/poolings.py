@@ -4,12 +4,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from fieldmark.engine.backbone import CovariancePooling
-from fieldmark.engine.covariance import pooled_covariance
-from fieldmark.engine.descriptors import Descriptors
-from fieldmark.engine.embedder import COVARIANCE_CHANNELS, Features, fit_projection
-from fieldmark.engine.space import Space
-from fieldmark.engine.whitening import COMPONENTS, fit_whitenings
+from fieldmark.engine.backbone.covariance import pooled_covariance
+from fieldmark.engine.backbone.descriptors import Descriptors
+from fieldmark.engine.backbone.embedder import COVARIANCE_CHANNELS, Features, fit_projection
+from fieldmark.engine.backbone.pytorch import CovariancePooling
+from fieldmark.engine.learning.space import Space
+from fieldmark.engine.learning.whitening import COMPONENTS, fit_whitenings
 
 PUBLISHED_CHANNELS = 256
 CENTRE_MOMENTUM = 0.1

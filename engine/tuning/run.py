@@ -8,18 +8,18 @@ import torch
 from torch.utils.data import DataLoader
 
 from fieldmark.engine.arrays import UNLABELLED
-from fieldmark.engine.backbone import Backbone
-from fieldmark.engine.embedder import BackboneError
+from fieldmark.engine.backbone.embedder import BackboneError
+from fieldmark.engine.backbone.pytorch import Backbone
 from fieldmark.engine.tuning import evaluation
 from fieldmark.engine.tuning.checkpoints import Checkpoint
 from fieldmark.engine.tuning.framing import choose_framing
-from fieldmark.engine.tuning.lesson import Lesson
 from fieldmark.engine.tuning.network import Network
 from fieldmark.engine.tuning.objectives import OBJECTIVES, Batches
 from fieldmark.engine.tuning.optimisers import Descent
 from fieldmark.engine.tuning.pictures import Framing, Pictures
 from fieldmark.engine.tuning.plans import Plan
 from fieldmark.engine.tuning.team import Team
+from fieldmark.engine.tuning.training_set import Lesson
 
 CHECKS = 50
 FEWEST_STEPS_BETWEEN_CHECKS = 25

@@ -3,11 +3,11 @@
 from pathlib import Path, PurePosixPath
 
 from fieldmark.store.errors import InputError
-from fieldmark.store.folder import EXPORT_MANIFEST, ImageFolder, folder_labels
 from fieldmark.store.formats import tables
 from fieldmark.store.formats.card import CARD_FILE, EMBEDDINGS_FILE
 from fieldmark.store.formats.copies import Names, Originals, place_images, safe_name
 from fieldmark.store.formats.data_set import DataSet, incoming
+from fieldmark.store.images.folder import EXPORT_MANIFEST, ImageFolder, folder_labels
 from fieldmark.store.records import IncomingLabel
 
 

@@ -7,11 +7,11 @@ from collections.abc import Mapping, Sequence
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
-from fieldmark.store.decode import decode
 from fieldmark.store.errors import InputError, UnreadableImageError
-from fieldmark.store.folder import EXPORT_MANIFEST, SYSTEM_FOLDERS, ImageFolder
 from fieldmark.store.formats import tables
 from fieldmark.store.formats.data_set import DataSet
+from fieldmark.store.images.decode import decode
+from fieldmark.store.images.folder import EXPORT_MANIFEST, SYSTEM_FOLDERS, ImageFolder
 from fieldmark.store.records import ImageFile, loosely
 
 UNSAFE_CHARACTERS = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$')

@@ -11,7 +11,7 @@ from typing import Any, cast, get_args
 import numpy as np
 
 from fieldmark.store.errors import InputError
-from fieldmark.store.folder import ImageFolder
+from fieldmark.store.images.folder import ImageFolder
 from fieldmark.store.records import ImageFile, IncomingLabel, Prediction, Source
 
 COLUMNS = ("path", "label", "source", "confidence", "annotator", "labelled_at")

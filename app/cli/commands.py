@@ -1,0 +1,413 @@
+"""The `fieldmark` command: a thin layer over `Project`."""
+
+import json
+import os
+import re
+import sys
+import time
+from dataclasses import asdict, replace
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from fieldmark.app.cli.bars import counting, tuning_bar
+from fieldmark.app.project import NO_LABELS, Project
+from fieldmark.engine.learning.settings import VARIANTS
+from fieldmark.store.directory import restore_backup
+from fieldmark.store.errors import FieldmarkError, InputError
+from fieldmark.store.formats.model import is_model
+from fieldmark.store.images.folder import IMAGE_SUFFIXES
+
+SCANNED_AT_START = 20_000
+
+cli = typer.Typer(
+    help="Label fine-grained images with as few expert decisions as possible.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="The folder of images.")]
+Existing = Annotated[
+    Path,
+    typer.Argument(
+        metavar="PROJECT", help="The image folder, or the directory given to --project."
+    ),
+]
+ProjectDir = Annotated[
+    Path | None,
+    typer.Option("--project", metavar="DIR", help="Keep labels here, not in FOLDER/.fieldmark."),
+]
+Backbone = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A timm model to use in place of DINOv2-S.")
+]
+Weights = Annotated[
+    Path | None, typer.Option(metavar="FILE", help="The backbone's weights, as .safetensors.")
+]
+Port = Annotated[
+    int | None, typer.Option(min=1, max=65535, help="By default, the first free one from 7860.")
+]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier one.")]
+NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")]
+
+
+Variant = StrEnum("Variant", list(VARIANTS))  # type: ignore[misc]
+
+
+class Method(StrEnum):
+    adversarial = "adversarial"
+    paws = "paws"
+
+
+class Preset(StrEnum):
+    laptop = "laptop"
+    paper = "paper"
+
+
+class Include(StrEnum):
+    predicted = "predicted"
+
+
+@cli.command()
+def demo(port: Port = None, no_browser: NoBrowser = False) -> None:
+    """Label a sample of drawn moths."""
+    from fieldmark.app.demo import write_sample
+
+    folder = Path(typer.get_app_dir("fieldmark")) / "drawn-moths"
+    if not folder.exists():
+        typer.echo(f"Drawing the sample into {folder}")
+        write_sample(folder)
+    label(folder, port=port, no_browser=no_browser)
+
+
+@cli.command()
+def label(
+    folder: Folder,
+    project_dir: ProjectDir = None,
+    port: Port = None,
+    no_browser: NoBrowser = False,
+    backbone: Backbone = None,
+    weights: Weights = None,
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. Any but loopback needs a login.")
+    ] = "127.0.0.1",
+    login: Annotated[
+        bool, typer.Option("--login", help="Ask for a login on loopback too.")
+    ] = False,
+) -> None:
+    """Label the images in a folder, in your browser."""
+    with Project.open(folder, project_dir, has_worker=True) as project:
+        _prepare(project, backbone, weights)
+        from fieldmark.app.web.launch import launch
+
+        launch(project, host=host, port=port, login=login, open_browser=not no_browser)
+
+
+@cli.command()
+def index(
+    folder: Folder,
+    project_dir: ProjectDir = None,
+    backbone: Backbone = None,
+    weights: Weights = None,
+    ray: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Embed on this Ray cluster.")
+    ] = None,
+) -> None:
+    """Find and embed new images, then exit."""
+    with Project.open(folder, project_dir) as project:
+        _prepare(project, backbone, weights)
+        _index_with_progress(project, ray)
+        for path, reason in project.skipped_files().items():
+            typer.echo(f"Skipped {path}: {reason}")
+        now = project.status()
+        typer.echo(f"{now.embedded:,} images are ready; {now.skipped_files:,} files were skipped.")
+
+
+@cli.command("import")
+def import_(
+    target: Existing,
+    source: Annotated[Path, typer.Argument(help="A table, a JSON file or a data set's folder.")],
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
+) -> None:
+    """Take labels from a table, a JSON file or a data set's folder."""
+    with Project.open(target) as project:
+        plan = project.import_labels(source, dry_run=dry_run)
+    typer.echo(f"{'Would import' if dry_run else 'Imported'} {len(plan.changes):,} labels.")
+    for remark in plan.remarks():
+        typer.echo(remark)
+
+
+@cli.command()
+def train(target: Existing) -> None:
+    """Retrain once, in the foreground."""
+    with Project.open(target, create=False) as project:
+        if not project.labels():
+            raise InputError(NO_LABELS)
+        if not project.status().images:  # The cache was deleted.
+            _index_with_progress(project)
+        project.train()
+        now = project.status()
+    typer.echo(f"Model {now.model_version} has learnt from {now.model_labels:,} labels.")
+
+
+@cli.command()
+def finetune(
+    target: Existing,
+    method: Annotated[Method, typer.Option(help="Which paper's training.")] = Method.adversarial,
+    preset: Annotated[
+        Preset, typer.Option(help="'paper' has the published settings, and needs a GPU to finish.")
+    ] = Preset.laptop,
+    steps: Annotated[int | None, typer.Option(min=1, help="By default, by the preset.")] = None,
+    lambdas: Annotated[
+        list[float] | None,
+        typer.Option("--lambda", help="The adversarial weight. Repeat it to search for the best."),
+    ] = None,
+    backbone: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Start from this timm model.")
+    ] = None,
+    weights: Weights = None,
+    restart: Annotated[
+        bool, typer.Option("--restart", help="Do not go on from a run that was stopped.")
+    ] = False,
+    undo: Annotated[
+        bool, typer.Option("--undo", help="Go back to the model before the last fine-tuning.")
+    ] = False,
+) -> None:
+    """Train the backbone on your images, and use it if it does better."""
+    if "TORCHELASTIC_RUN_ID" in os.environ and os.environ["RANK"] != "0":
+        from fieldmark.app.tuning.training import follow
+
+        return follow()
+    with Project.open(target, create=False) as project:
+        if undo:
+            project.undo_finetune()
+            return typer.echo("Went back to the model from before the last fine-tuning.")
+        with tuning_bar() as show:
+            outcome = project.finetune(
+                method,
+                preset=preset,
+                steps=steps,
+                lambdas=lambdas or (),
+                backbone=backbone,
+                weights=weights,
+                restart=restart,
+                progress=show,
+            )
+    return typer.echo("\n".join([*outcome.details(), *outcome.remarks(), str(outcome.checkpoint)]))
+
+
+@cli.command()
+def predict(
+    target: Existing,
+    folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="The images to label.")],
+    out: Annotated[Path, typer.Argument(help="The table to write, as .csv or .tsv.")],
+    overwrite: Overwrite = False,
+) -> None:
+    """Guess the classes of images that are not in the project."""
+    with Project.open(target, create=False) as project, counting("Predicting") as show:
+        guesses, skipped = project.predict(folder, out, overwrite=overwrite, progress=show)
+    for path, reason in skipped.items():
+        typer.echo(f"Skipped {path}: {reason}")
+    strange = sum(guess.maybe_new for guess in guesses)
+    typer.echo(f"Wrote {len(guesses):,} guesses to {out}; {strange:,} may be of a new class.")
+
+
+@cli.command()
+def status(
+    target: Existing,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON object.")] = False,
+) -> None:
+    """Count the images and labels."""
+    with Project.open(target, create=False) as project:
+        fields = asdict(project.status())
+    lines = (f"{name.replace('_', ' ')}: {value}" for name, value in fields.items())
+    typer.echo(json.dumps(fields) if as_json else "\n".join(lines))
+
+
+@cli.command()
+def export(
+    target: Existing,
+    out: Annotated[Path, typer.Argument(help="The file or folder to write.")],
+    format: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME",
+            help="csv, xlsx, parquet, folders, huggingface, label-studio, fiftyone, coco or model. "
+            "By default from OUT's ending, and folders if it has none.",
+        ),
+    ] = None,
+    include: Annotated[
+        Include | None, typer.Option(help="Add the model's guesses for unlabelled images.")
+    ] = None,
+    sources: Annotated[
+        str, typer.Option(metavar="LIST", help="Of expert, imported, accepted and predicted.")
+    ] = "expert,imported,accepted",
+    min_confidence: Annotated[
+        float, typer.Option(help="Leave out accepted and predicted labels under this, 0 to 1.")
+    ] = 0,
+    soft_labels: Annotated[
+        bool, typer.Option("--soft-labels", help="Add the chances of the likeliest classes.")
+    ] = False,
+    embeddings: Annotated[
+        bool, typer.Option("--embeddings", help="Add the backbone's vectors.")
+    ] = False,
+    split: Annotated[
+        str, typer.Option(metavar="TRAIN,VAL,TEST", help="Split the images, such as 80,10,10.")
+    ] = "",
+    group_by: Annotated[
+        str | None, typer.Option(metavar="NAME", help="'folder' or a column: keep these together.")
+    ] = None,
+    seed: Annotated[int, typer.Option(help="For the split.")] = 0,
+    link: Annotated[bool, typer.Option("--link", help="Link to the images, not copy.")] = False,
+    overwrite: Overwrite = False,
+) -> None:
+    """Write the labels as a data set, or the model as ONNX."""
+    try:
+        sizes = [float(size) for size in re.split("[,/:]", split) if split]
+    except ValueError:
+        raise InputError(f"A split is three numbers, such as 80,10,10, not {split!r}.") from None
+    with Project.open(target, create=False) as project:
+        if include or soft_labels or embeddings or sizes:
+            _index_with_progress(project)
+        count = project.export(
+            out,
+            format,
+            overwrite=overwrite,
+            sources=[source.strip().lower() for source in sources.split(",")],
+            include_predicted=bool(include),
+            min_confidence=min_confidence,
+            soft_labels=soft_labels,
+            embeddings=embeddings,
+            split=sizes,
+            group_by=group_by,
+            seed=seed,
+            link=link,
+        )
+    what = "a model learnt from {:,} images" if is_model(out, format) else "{:,} labelled images"
+    typer.echo(f"Wrote {what.format(count)} to {out}")
+
+
+@cli.command()
+def report(
+    target: Existing,
+    out: Annotated[Path, typer.Argument(help="The page to write.")] = Path("report.html"),
+    overwrite: Overwrite = False,
+) -> None:
+    """Write accuracy, confidence by class and doubtful labels as one HTML page."""
+    with Project.open(target, create=False) as project:
+        _index_with_progress(project)
+        project.report(out, overwrite=overwrite)
+    typer.echo(f"The report is {out}")
+
+
+@cli.command()
+def backup(
+    target: Existing,
+    out: Annotated[
+        Path | None, typer.Argument(help="A file or folder. By default, the project's backups.")
+    ] = None,
+    restore: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Go back to this backup.")
+    ] = None,
+) -> None:
+    """Copy the labels to a file, or restore them from one."""
+    if restore:
+        aside = restore_backup(target, restore)
+        typer.echo(f"Restored {restore}. What it replaced is kept in {aside}")
+        return
+    with Project.open(target, create=False) as project:
+        typer.echo(f"The backup is {project.backup(out)}")
+
+
+@cli.command()
+def simulate(
+    folder: Annotated[Path, typer.Argument(help="A folder with one subfolder for each class.")],
+    project_dir: ProjectDir = None,
+    labels: Annotated[
+        list[int] | None,
+        typer.Option(min=1, help="Retrain and score at this many labels. Repeat it for a curve."),
+    ] = None,
+    variant: Annotated[Variant, typer.Option(help="Switch parts of the model off.")] = Variant[
+        "full"
+    ],
+    unlabelled_share: Annotated[
+        float, typer.Option(min=0, max=1, help="Learn from only this share of unlabelled images.")
+    ] = 1,
+    seed: Annotated[int, typer.Option(min=0, help="For the training's random draws.")] = 0,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="By default, simulation.png in the project.")
+    ] = None,
+) -> None:
+    """See how many labels a folder with known classes would have needed."""
+    from fieldmark.app import simulation
+
+    if plot and (plot.suffix.lower() not in (".png", ".svg", ".pdf") or not plot.parent.is_dir()):
+        raise InputError(f"Cannot write {plot}. Name a .png, .svg or .pdf in an existing folder.")
+    settings = replace(VARIANTS[variant], unlabelled_share=unlabelled_share, seed=seed)
+    with Project.open(folder, project_dir) as project:
+        project.scan()
+        simulation.hidden_truth(project)  # Refuses the wrong layout before the long wait.
+        _index_with_progress(project)
+        truth, started = simulation.hidden_truth(project), time.monotonic()
+        views = project.study()
+        typer.echo(
+            f"Second views: {views:,} new backbone passes in {time.monotonic() - started:.0f} s"
+        )
+        typer.echo(f"{len(truth):,} images in {len(set(truth.values()))} classes, simulated expert")
+        typer.echo("labels  accuracy  classes found")
+        budgets = sorted(set(labels or simulation.usual_budgets(len(truth))))
+        curve = []
+        for point in simulation.simulate(project, truth, budgets, settings):
+            typer.echo(f"{point.labels:6}  {point.accuracy:8.1%}  {point.classes_found:13}")
+            curve.append(point)
+        plot = plot or project.store.directory / "simulation.png"
+    simulation.plot(curve, len(truth), plot)
+    typer.echo(f"The plot is {plot}")
+
+
+@cli.command()
+def user(
+    target: Existing,
+    name: Annotated[str, typer.Argument(help="The name that signs this expert's labels.")],
+    remove: Annotated[bool, typer.Option("--remove", help="End their access.")] = False,
+) -> None:
+    """Give an expert a new password for a shared project."""
+    with Project.open(target) as project:
+        accounts = project.store.labels.accounts
+        if remove:
+            accounts.remove(name)
+            typer.echo(f"{name} can no longer log in. Their labels are kept.")
+        else:
+            typer.echo(f"Password for {name}: {accounts.issue_password(name)}")
+
+
+def _prepare(project: Project, backbone: str | None, weights: Path | None) -> None:
+    # A long list of files is brought up to date later, so that the app opens at once.
+    if project.status().images < SCANNED_AT_START:
+        project.scan()
+    if not ((now := project.status()).images or now.skipped_files or now.labelled):
+        kinds = " ".join(IMAGE_SUFFIXES)
+        raise InputError(f"No images in {project.store.folder.root}. Fieldmark looks for {kinds}")
+    if backbone or weights:
+        project.use_backbone(backbone, weights)
+
+
+def _index_with_progress(project: Project, ray: str | None = None) -> None:
+    with counting("Embedding") as show:
+        project.index(show, ray=ray)
+
+
+def main() -> None:
+    try:
+        sys.exit(cli(sys.argv[1:] or ["--help"], standalone_mode=False))
+    except typer.TyperException as error:
+        _fail(error.format_message(), status=2)
+    except (FieldmarkError, OSError) as error:
+        _fail(str(error), status=1)
+
+
+def _fail(message: str, status: int) -> None:
+    print("Error:", *message.splitlines(), file=sys.stderr)
+    sys.exit(status)

@@ -1,0 +1,1 @@
+"""Which backbone a project uses, and running it over the images."""

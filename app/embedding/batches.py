@@ -1,0 +1,79 @@
+"""Embedding a batch of files. The same code runs in a thread here and in a task on a cluster."""
+
+from collections.abc import Callable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from fieldmark.app.embedding.recipe import Recipe
+from fieldmark.app.embedding.vectors import as_bytes
+from fieldmark.engine.arrays import Floats
+from fieldmark.engine.backbone.embedder import Embedder, Features, as_pixels, open_embedder
+from fieldmark.engine.backbone.views import second_view
+from fieldmark.store.errors import UnreadableImageError
+from fieldmark.store.images.decode import decode
+from fieldmark.store.images.folder import ImageFolder
+from fieldmark.store.records import ImageFile
+
+
+@lru_cache(maxsize=1)
+def load_embedder(recipe: Recipe) -> Embedder:
+    with recipe.loading() as weights:
+        return open_embedder(recipe.backbone, weights, recipe.key)
+
+
+class Embedded(NamedTuple):
+    files: list[ImageFile]
+    """With their hash and capture time."""
+    problems: dict[str, str]
+    by_hash: dict[str, bytes]
+
+
+class Passed(NamedTuple):
+    """Through the backbone, but not yet pooled."""
+
+    files: list[ImageFile]
+    problems: dict[str, str]
+    hashes: list[str]
+    features: Features | None
+
+
+class Job(NamedTuple):
+    recipe: Recipe
+    folder: ImageFolder
+    is_known: Callable[[str], object]
+    """Whether content with this hash is embedded already."""
+    second_views: bool = False
+
+    def run_backbone(self, files: Sequence[ImageFile]) -> Passed:
+        embedder, pixels, problems, seen = load_embedder(self.recipe), {}, {}, []
+        for file in files:
+            try:
+                file = self.folder.identified(file)
+                assert file.hash
+                if not self.is_known(file.hash):
+                    side = embedder.side * (2 if self.second_views else 1)
+                    image = decode(self.folder.locate(file), at_least=side)
+                    if self.second_views:
+                        image = second_view(image, np.random.default_rng(int(file.hash, 16)))
+                    pixels[file.hash] = as_pixels(image, embedder.side)
+            except UnreadableImageError as error:
+                problems[file.path] = str(error)
+            except OSError as error:
+                # Or every image would be written off as unreadable.
+                self.folder.check_connected()
+                problems[file.path] = f"cannot be read: {error.strerror}"
+            seen.append(file)
+        features = embedder.features(np.stack(list(pixels.values()))) if pixels else None
+        return Passed(seen, problems, list(pixels), features)
+
+    def pool(self, passed: Passed, projection: Floats) -> Embedded:
+        by_hash = {}
+        if passed.features:
+            descriptors = load_embedder(self.recipe).describe(passed.features, projection)
+            by_hash = dict(zip(passed.hashes, map(as_bytes, *descriptors), strict=True))
+        return Embedded(passed.files, passed.problems, by_hash)
+
+    def embed(self, files: Sequence[ImageFile], projection: Floats) -> Embedded:
+        return self.pool(self.run_backbone(files), projection)

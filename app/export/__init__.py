@@ -1,0 +1,1 @@
+"""What leaves the project: data sets, the report and the model."""

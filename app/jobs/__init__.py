@@ -1,0 +1,1 @@
+"""Background work: the scheduler, and the worker that it starts."""

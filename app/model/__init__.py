@@ -1,0 +1,1 @@
+"""The one model: retraining and publishing it, and what it says."""

@@ -1,0 +1,47 @@
+"""Why this class? Joins the live model to the backbone, for one image."""
+
+import threading
+from functools import lru_cache
+
+from fieldmark.app.embedding.recipe import Recipe
+from fieldmark.app.embedding.vectors import stored_projection
+from fieldmark.app.model.advice import Advice
+from fieldmark.engine.arrays import Floats
+from fieldmark.engine.backbone.pytorch import Backbone
+from fieldmark.engine.backbone.saliency import saliency
+from fieldmark.engine.device import best_device
+from fieldmark.store.directory import Store
+from fieldmark.store.errors import FieldmarkError, InputError
+from fieldmark.store.images.decode import decode
+
+# An explanation hooks into the one shared backbone.
+_one_at_a_time = threading.Lock()
+
+
+@lru_cache(maxsize=1)
+def load_backbone(recipe: Recipe) -> Backbone:
+    """In PyTorch, since an explanation needs gradients."""
+    with recipe.loading() as weights:
+        return Backbone(recipe.backbone, weights).to(best_device())
+
+
+def prepare(store: Store) -> None:
+    """Load the backbone ahead of the first question."""
+    with _one_at_a_time:
+        load_backbone(Recipe.of(store.labels))
+
+
+def explain(store: Store, advice: Advice, path: str, label: str, rather_than: str | None) -> Floats:
+    recipe, file = Recipe.of(store.labels), store.cache.file(path)
+    if file is None or path not in advice.model.rows:
+        raise InputError(f"{path!r} is not an embedded image of this project.")
+    projection = stored_projection(store.cache, recipe)
+    if projection is None or advice.model.info.recipe != recipe.key:
+        raise FieldmarkError("The backbone has just changed. Try again when its model is ready.")
+    direction = advice.likeness(path, label)
+    if rather_than:
+        direction = direction - advice.likeness(path, rather_than)
+    with _one_at_a_time:
+        backbone = load_backbone(recipe)
+        image = decode(store.folder.locate(file), at_least=backbone.side)
+        return saliency(backbone, image, projection, advice.model.snapshot.whitening @ direction)

@@ -1,0 +1,1 @@
+"""How good the labels and guesses are: checks, accepting and review."""

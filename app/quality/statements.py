@@ -1,0 +1,75 @@
+"""The results of checks in words, for the screen, the report and the data card alike."""
+
+import math
+
+from fieldmark.app.quality import accepting
+from fieldmark.app.quality.accuracy import Accuracy
+from fieldmark.store.labels.checks import Audit
+from fieldmark.store.labels.state import LabelState
+
+
+def interval(low: float, high: float, decimals: int = 1) -> str:
+    """Rounded outwards, so that it promises no more than was found."""
+    scale = 10 ** (2 + decimals)
+    ends = math.floor(low * scale + 1e-9), math.ceil(high * scale - 1e-9)
+    return "{:.{d}f} to {:.{d}f}%".format(*(end / 10**decimals for end in ends), d=decimals)
+
+
+def of_accuracy(found: Accuracy | None) -> list[str]:
+    if found is None:
+        return ["Accuracy is not yet measured."]
+    lines = [
+        f"{found.estimate:.1%} of the guesses were right (95% interval: "
+        f"{interval(found.low, found.high)}).",
+        f"This rests on {found.checked:,} images drawn at random on {found.at[:10]} from the "
+        f"{found.population:,} without a label, and answered without seeing model {found.model}'s "
+        "guess.",
+    ]
+    if found.undecided:
+        lines.append(f"{found.undecided:,} were skipped or unsure, and count as wrong.")
+    if found.checked < found.drawn:
+        lines.append(f"Only {found.checked:,} of the {found.drawn:,} drawn have been answered.")
+    if found.labels_since:
+        lines.append(f"It is out of date: {found.labels_since:,} more labels were given since.")
+    elif found.is_stale:
+        lines.append("It is out of date: the images, labels or backbone have changed since.")
+    else:
+        lines.append("Since then, the model has learnt from those answers and nothing else.")
+    return lines
+
+
+def of_acceptances(state: LabelState) -> list[str]:
+    """The attempts that were answered, newest first. A failed one is told until another passes."""
+    lines: list[str] = []
+    standing = sorted({d.action for d in state.decisions.values() if d.status == "accepted"})
+    later = math.inf
+    for audit in reversed(state.audits.values()):
+        if audit.is_acceptance and audit.outcome and audit.outcome["checks"]:
+            if "accepted" not in audit.outcome:
+                lines += [] if lines else [_of_failure(audit)]
+            elif any(audit.action < action < later for action in standing):
+                lines.append(_of_pass(audit))
+        later = audit.action
+    return lines
+
+
+def _of_pass(audit: Audit) -> str:
+    result = accepting.result(audit)
+    hidden = "".join(
+        f" At most {most:,} of them are {name}." for name, most in result.hidden.items()
+    )
+    what = f"guesses of {audit.label}" if audit.label else "guesses"
+    return (
+        f"On {audit.at[:10]}, {result.accepted:,} {what} were accepted: with 95% confidence, at "
+        f"most {100 * result.max_error:g}% of them are wrong ({result.errors:,} of "
+        f"{result.checks:,} random checks were).{hidden}"
+    )
+
+
+def _of_failure(audit: Audit) -> str:
+    result = accepting.result(audit)
+    found = f", of which {result.errors:,} were wrong" if "errors" in (audit.outcome or ()) else ""
+    return (
+        f"The last attempt to accept guesses at {100 * result.max_error:g}% ended after "
+        f"{result.checks:,} checks{found}. It accepted nothing."
+    )

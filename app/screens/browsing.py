@@ -1,0 +1,184 @@
+"""Pages of images for the grid: one predicted class, a cluster, look-alikes, or a filtered list."""
+
+from collections import Counter
+from collections.abc import Collection
+from dataclasses import dataclass, field
+from functools import lru_cache
+from typing import Literal
+
+import numpy as np
+
+from fieldmark.app.model.advice import Advice
+from fieldmark.app.model.published import Model
+from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, Mask
+from fieldmark.engine.learning.layout import clusters
+from fieldmark.store.cache.cache import Cache
+from fieldmark.store.records import TRUSTED
+
+PAGE = 48
+CLASS_EXAMPLES = 8
+MOST_COMPARED = 10_000
+Showing = Literal[
+    "suggested",
+    "clusters",
+    "labelled",
+    "accepted",
+    "skipped",
+    "unsure",
+    "unusable",
+    "disputed",
+    "all",
+]
+
+
+@dataclass(frozen=True)
+class Filters:
+    showing: Showing = "suggested"
+    label: str = ""
+    min_confidence: float = 0
+    max_confidence: float = 1
+    folder: str = ""
+    taken_from: str = ""
+    taken_to: str = ""
+    annotator: str = ""
+    column: tuple[str, str] | None = None
+    """The name of an imported column, and a value."""
+    mistaken_for: str = ""
+    """A class: order by the chance of really being it."""
+    like: str = ""
+    """A path: order by likeness to this image."""
+    among: list[str] | None = None
+    """Only these paths, such as a region of the map."""
+
+
+@dataclass(frozen=True)
+class Page:
+    kind: Literal["class", "cluster", "list"]
+    paths: list[str]
+    matching: int
+    label: str | None = None
+    examples: list[str] = field(default_factory=list)
+
+
+def next_page(advice: Advice, cache: Cache, filters: Filters, *, without: Collection[str]) -> Page:
+    rows = _with_status(advice, filters.showing)
+    rows = rows[_passing(advice, cache, filters)[rows]]
+    # An image that awaits a check must not be seen beside its guess.
+    rows = rows[~advice.mask([*without, *advice.state.awaited])[rows]]
+    examples = class_examples(advice, filters.label)
+    if filters.like in advice.model.rows:
+        rows, examples = _most_alike_first(advice.model, rows, filters.like), [filters.like]
+    elif filters.mistaken_for:
+        rows = rows[np.argsort(-advice.chance_of(filters.mistaken_for)[rows], kind="stable")]
+        examples = class_examples(advice, filters.mistaken_for)
+    elif len(rows) and filters.showing in ("suggested", "clusters"):
+        guessed = rows[advice.best[0][rows] != UNLABELLED]
+        if filters.showing == "clusters" or not len(guessed):
+            return _cluster_page(advice, rows)
+        return _class_page(advice, guessed)
+    return Page("list", _paths(advice, rows[:PAGE]), len(rows), examples=examples)
+
+
+def class_examples(advice: Advice, label: str) -> list[str]:
+    first = _paths(advice, np.flatnonzero(advice.labelled_as(label))[:CLASS_EXAMPLES])
+    return list(dict.fromkeys(advice.pinned(label) + first))[:CLASS_EXAMPLES]
+
+
+def _paths(advice: Advice, rows: Ints) -> list[str]:
+    return [advice.model.paths[row] for row in rows]
+
+
+def _with_status(advice: Advice, showing: Showing) -> Ints:
+    decisions = advice.state.decisions.items()
+    match showing:
+        case "all":
+            return _by_path(advice.model)
+        case "suggested" | "clusters":
+            return np.flatnonzero(~advice.mask(p for p, d in decisions if d.status != "skipped"))
+        case "labelled":
+            return advice.rows_of(p for p, d in reversed(decisions) if d.status in TRUSTED)
+        case "disputed":
+            return advice.rows_of(path for path, d in decisions if d.dissent)
+        case _:
+            return advice.rows_of(path for path, d in decisions if d.status == showing)
+
+
+def _passing(advice: Advice, cache: Cache, filters: Filters) -> Mask:
+    state, model = advice.state, advice.model
+    passing = np.ones(len(model.paths), dtype=bool)
+    if filters.among is not None:
+        passing &= advice.mask(filters.among)
+    if filters.folder:
+        passing &= _in_folder(model, filters.folder)
+    if filters.annotator:
+        passing &= advice.mask(
+            path for path, d in state.decisions.items() if d.annotator == filters.annotator
+        )
+    if filters.taken_from or filters.taken_to:
+        passing &= _taken_between(model, cache, filters.taken_from, filters.taken_to)
+    if filters.column:
+        name, value = filters.column
+        passing &= advice.mask(p for p, cells in state.columns.items() if cells.get(name) == value)
+    if filters.label:
+        labelled = advice.mask(p for p, label in state.labels.items() if label == filters.label)
+        passing &= labelled | advice.guessed_as(filters.label)
+    if (filters.min_confidence, filters.max_confidence) != (0, 1):
+        sure = np.where(advice.best[0] == UNLABELLED, np.nan, advice.confidences)
+        sure[advice.rows_of(state.labels)] = 1
+        passing &= (filters.min_confidence <= sure) & (sure <= filters.max_confidence)
+    return passing
+
+
+def _most_alike_first(model: Model, rows: Ints, path: str) -> Ints:
+    points, anchors = model.snapshot.points, model.snapshot.anchors
+    point = points[model.rows[path]].astype(np.float32)
+    if len(rows) > MOST_COMPARED:
+        by_anchor = points[: len(model.snapshot.neighbours)].astype(np.float32) @ point
+        rows = rows[np.argpartition(-by_anchor[anchors[rows]], MOST_COMPARED)[:MOST_COMPARED]]
+    return rows[np.argsort(-(points[rows].astype(np.float32) @ point), kind="stable")]
+
+
+def _class_page(advice: Advice, rows: Ints) -> Page:
+    """The class with the most likely-right guesses waiting, its likeliest strangers first."""
+    labels, confidences = (part[rows] for part in advice.best)
+    best = np.bincount(labels, confidences**2).argmax()
+    members = rows[labels == best][np.argsort(confidences[labels == best], kind="stable")]
+    # The surest fill the page, so that a doubtful tail waits for a better model.
+    label, paths = advice.classes[best], _paths(advice, members[-PAGE:])
+    return Page("class", paths, len(rows), label, class_examples(advice, label))
+
+
+def _cluster_page(advice: Advice, rows: Ints) -> Page:
+    """The best cluster to name: large, tight, and with few labels in it."""
+    cluster, similarity = _clusters(advice.model)
+    labels_in = Counter(cluster[advice.rows_of(advice.state.labels)].tolist())
+    sizes = np.bincount(cluster[rows])
+    tightness = np.bincount(cluster[rows], similarity[rows]) / np.maximum(sizes, 1)
+    worth = np.minimum(sizes, PAGE) * tightness**4
+    best = max(np.flatnonzero(sizes).tolist(), key=lambda c: (not labels_in[c], worth[c]))
+    members = rows[cluster[rows] == best]
+    return Page(
+        "cluster", _paths(advice, members[np.argsort(similarity[members])][-PAGE:]), len(rows)
+    )
+
+
+@lru_cache(maxsize=1)
+def _clusters(model: Model) -> tuple[Ints, Floats]:
+    snapshot = model.snapshot
+    cluster, similarity = clusters(snapshot.points[: len(snapshot.neighbours)])
+    return cluster[snapshot.anchors], similarity[snapshot.anchors]
+
+
+@lru_cache(maxsize=1)
+def _by_path(model: Model) -> Ints:
+    return np.array(sorted(range(len(model.paths)), key=model.paths.__getitem__))
+
+
+@lru_cache(maxsize=1)
+def _in_folder(model: Model, folder: str) -> Mask:
+    return np.array([path.startswith(f"{folder}/") for path in model.paths])
+
+
+@lru_cache(maxsize=1)
+def _taken_between(model: Model, cache: Cache, first_day: str, last_day: str) -> Mask:
+    return np.isin(model.file_ids, cache.taken_between(first_day, last_day))

@@ -1,0 +1,1 @@
+"""From pixels to descriptors: the pretrained network, and the runtimes that run it."""

@@ -1,0 +1,1 @@
+"""From descriptors and labels to guesses, questions and overviews of the pool."""

@@ -1,0 +1,66 @@
+"""Every embedded image, and the choice of the space in which to compare them."""
+
+import numpy as np
+
+from fieldmark.engine.arrays import UNLABELLED, Ints, Mask, balanced_sample
+from fieldmark.engine.backbone.descriptors import Descriptors, Views
+from fieldmark.engine.learning.kernel import KernelRegression
+from fieldmark.engine.learning.settings import Settings
+from fieldmark.engine.learning.space import Space
+from fieldmark.engine.learning.whitening import fit_whitenings
+
+FEWEST_VIEWS = 200
+FEWEST_JUDGES = 100
+MOST_JUDGES = 1000
+CLEARLY = 3
+# Given labels, a space with the covariance gains more from tightening than its cohesion shows.
+COVARIANCE_BONUS = 1.08
+
+
+class Pool:
+    """What does not depend on labels is worked out once."""
+
+    def __init__(self, descriptors: Descriptors, views: Views | None, settings: Settings) -> None:
+        self.descriptors = descriptors
+        self.views = views
+        self.settings = settings
+        self._spaces: list[Space] = []
+
+    def used(self, labels: Ints) -> Mask:
+        """The images to learn from: all of them, except in an ablation."""
+        lots = np.random.default_rng(self.settings.seed).random(len(labels))
+        return (labels != UNLABELLED) | (lots < self.settings.unlabelled_share)
+
+    def space(self, labels: Ints) -> Space:
+        """The space with the clearest groups, unless the labels clearly speak for another.
+
+        Covariances and views help textures, fine parts and specimens at any angle, but not all.
+        """
+        if not self._spaces or self.settings.unlabelled_share < 1:
+            self._spaces = self._candidates(self.used(labels))
+        judges, plain = balanced_sample(labels, MOST_JUDGES), self._spaces[0]
+        bonus = COVARIANCE_BONUS if len(judges) >= FEWEST_JUDGES else 1
+        favourite = max(self._spaces, key=lambda s: s.cohesion * (1 if s is plain else bonus))
+        if len(judges) < FEWEST_JUDGES:
+            return favourite
+        errors = {
+            space: KernelRegression(space.points[judges], labels[judges]).left_out_errors()
+            for space in self._spaces
+        }
+        rival = min(errors, key=lambda space: errors[space].mean())
+        # Asked-for labels are the hard cases, so a small lead on them says little of the pool.
+        lead = errors[favourite] - errors[rival]
+        return rival if lead.mean() > CLEARLY * lead.std() / len(lead) ** 0.5 else favourite
+
+    def _candidates(self, used: Mask) -> list[Space]:
+        known = self.descriptors.take(np.flatnonzero(used)) if used.any() else self.descriptors
+        # With no unlabelled images there is no graph: the plain supervised model.
+        members = used & (self.settings.unlabelled_share > 0)
+        spaces = [
+            Space(whitening, whitening(self.descriptors), members)
+            for whitening in fit_whitenings(known)[: 2 if self.settings.covariance else 1]
+        ]
+        if self.views and (seen := np.flatnonzero(used[self.views.rows])).size >= FEWEST_VIEWS:
+            views = Views(self.views.rows[seen], self.views.descriptors.take(seen))
+            spaces.append(spaces[-1].ignoring_views(views))
+        return spaces

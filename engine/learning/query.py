@@ -1,0 +1,54 @@
+"""Which images to ask about: uncertainty-weighted coverage (after Bae et al.)."""
+
+import heapq
+
+import numpy as np
+
+from fieldmark.engine.arrays import UNLABELLED, Floats, Mask
+from fieldmark.engine.learning.snapshot import Snapshot
+
+BANDWIDTH = 0.23
+# Even a sure guess can be a class that nobody has named.
+LEAST_DOUBT = 0.04
+DISCOVERY = 5
+
+
+def choose(snapshot: Snapshot, count: int, asked: Mask) -> list[int]:
+    """Greedily pick the images that bring the most doubtful images close to an answered one."""
+    neighbours = snapshot.neighbours
+    beyond, asked = ~asked[len(neighbours) :], asked[: len(neighbours)]
+    kernel = np.exp((snapshot.similarities.astype(np.float32) - 1) / BANDWIDTH)
+    coverage = np.zeros(len(kernel), dtype=np.float32)
+    np.maximum.at(coverage, neighbours[asked].ravel(), kernel[asked].ravel())
+    doubt = _doubt(snapshot)
+
+    def gain(rows: Mask | int) -> Floats:
+        near = neighbours[rows]
+        return (np.maximum(kernel[rows] - coverage[near], 0) * doubt[near]).sum(axis=-1)
+
+    queue = list(zip((-gain(~asked)).tolist(), np.flatnonzero(~asked).tolist(), strict=True))
+    heapq.heapify(queue)
+    chosen: list[int] = []
+    while queue and len(chosen) < count:
+        # Gains only fall, so a pick that still leads after a recount is the best.
+        _, row = heapq.heappop(queue)
+        recounted = (-float(gain(row)), row)
+        if queue and recounted > queue[0]:
+            heapq.heappush(queue, recounted)
+        else:
+            chosen.append(row)
+            coverage[neighbours[row]] = np.maximum(coverage[neighbours[row]], kernel[row])
+    if len(chosen) < count:
+        chosen += (len(asked) + np.flatnonzero(beyond)[: count - len(chosen)]).tolist()
+    return chosen
+
+
+def _doubt(snapshot: Snapshot) -> Floats:
+    probabilities = snapshot.probabilities[: len(snapshot.neighbours)]
+    if probabilities.shape[1] < 2:
+        return np.ones(len(probabilities), dtype=np.float32)
+    # While most answers name a class for the first time (Good and Turing's estimate of the unseen),
+    # the model's sureness means little, and plain coverage finds the missing classes fastest.
+    sizes = np.bincount(snapshot.trained_on[snapshot.trained_on != UNLABELLED])
+    unseen = float((sizes == 1).sum() / sizes.sum())
+    return 1 - (probabilities[:, 0] - probabilities[:, 1]) + LEAST_DOUBT + DISCOVERY * unseen**3

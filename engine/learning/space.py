@@ -1,0 +1,122 @@
+"""The pool's own geometry: a neighbour graph, and each image drawn towards its neighbours."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from fieldmark.engine.arrays import Floats, Ints, Mask, unit_length
+from fieldmark.engine.backbone.descriptors import Descriptors, Views
+from fieldmark.engine.learning.neighbours import Index, nearest
+from fieldmark.engine.learning.snapshot import REACH
+from fieldmark.engine.learning.whitening import Whitening, playing_down
+
+NEIGHBOURS = 14
+SHARPNESS = 3
+NEIGHBOURS_SHARE = 0.55
+ROUNDS = 5
+PROBES = 6
+VIEW_SHRINKAGE = 0.35
+CLASS_SHRINKAGE = 0.4
+
+
+class Placed(NamedTuple):
+    points: Floats
+    links: sparse.csr_array
+    """[placed, members]: weights that sum to one."""
+    anchors: Ints
+    closeness: Floats
+    """1 for an image that is at home among its neighbours, and less for a stray."""
+
+
+class Space:
+    def __init__(self, whitening: Whitening, own: Floats, members: Mask) -> None:
+        """`own` is each image's whitened descriptors. Only `members` serve as neighbours."""
+        self.whitening = whitening
+        self.own = own
+        self._members = members
+        self._links = _links(self.own, members)
+        both_ways = self._links + (sparse.diags_array(members.astype("f4")) @ self._links).T
+        totals = np.maximum(both_ways.sum(axis=1), 1e-9)
+        self.graph = sparse.csr_array(sparse.diags_array(1 / totals) @ both_ways)
+
+    def ignoring_views(self, views: Views) -> "Space":
+        """The space in which an image and its second view are most alike."""
+        differences = self.whitening(views.descriptors) - self.own[views.rows]
+        return self._mapped(playing_down(differences.T @ differences, VIEW_SHRINKAGE))
+
+    def tightened(self, rows: Ints, soft_labels: Floats) -> "Space":
+        """The space that plays down what varies within classes, such as pose and background."""
+        points = self.own[rows]
+        sums, sizes = soft_labels.T @ points, np.maximum(soft_labels.sum(axis=0), 1e-6)
+        scatter = points.T @ points - sums.T @ (sums / sizes[:, None])
+        return self._mapped(playing_down(scatter, CLASS_SHRINKAGE))
+
+    def _mapped(self, matrix: Floats) -> "Space":
+        whitening = self.whitening._replace(matrix=self.whitening.matrix @ matrix)
+        return Space(whitening, unit_length(self.own @ matrix), self._members)
+
+    @cached_property
+    def _pull(self) -> Floats:
+        pull = np.zeros_like(self.own)
+        for _ in range(ROUNDS):
+            pull = NEIGHBOURS_SHARE * (self.graph @ ((1 - NEIGHBOURS_SHARE) * self.own + pull))
+        return pull
+
+    @cached_property
+    def _mixed(self) -> Floats:
+        return (1 - NEIGHBOURS_SHARE) * self.own + self._pull
+
+    @cached_property
+    def points(self) -> Floats:
+        return unit_length(self._mixed)
+
+    def view_points(self, views: Views) -> Floats:
+        """A view is drawn towards the neighbours of its original."""
+        own = self.whitening(views.descriptors)
+        return unit_length((1 - NEIGHBOURS_SHARE) * own + self._pull[views.rows])
+
+    def place(self, descriptors: Descriptors) -> "Placed":
+        """The rule for images from outside: each is drawn towards its nearest images here."""
+        own = self.whitening(descriptors)
+        rows, similarities = self._index.nearest(own, NEIGHBOURS)
+        weights = np.maximum(similarities, 0) ** SHARPNESS
+        weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)
+        starts = np.arange(0, rows.size + 1, NEIGHBOURS)
+        links = sparse.csr_array((weights.ravel(), rows.ravel(), starts), (len(own), len(self.own)))
+        points = unit_length(
+            (1 - NEIGHBOURS_SHARE) * own + NEIGHBOURS_SHARE * (links @ self._mixed)
+        )
+        # Against how near the nearest image is to its own nearest.
+        usual = np.maximum(self._closest[rows[:, 0]], 1e-3)
+        return Placed(points, links, rows[:, 0], np.clip(similarities[:, 0] / usual, 0, 1))
+
+    @cached_property
+    def _index(self) -> Index:
+        return Index(self.own, probes=PROBES)
+
+    @cached_property
+    def _closest(self) -> Floats:
+        return self._links.max(axis=1).toarray() ** (1 / SHARPNESS)
+
+    @cached_property
+    def neighbours(self) -> tuple[Ints, Floats]:
+        return nearest(self.points, self.points, REACH)
+
+    @cached_property
+    def cohesion(self) -> float:
+        """How often a neighbour's neighbour is a neighbour: high where images form clear groups."""
+        links = (self._links > 0).astype(np.float32)
+        return float((links @ links).multiply(links).sum() / max(links.sum() * NEIGHBOURS, 1))
+
+
+def _links(points: Floats, members: Mask) -> sparse.csr_array:
+    shape = (len(points), len(points))
+    if not members.any():
+        return sparse.csr_array(shape, dtype=np.float32)
+    places, similarities = nearest(points, points[members], NEIGHBOURS + 1)
+    rows = np.flatnonzero(members)[places]
+    own = np.broadcast_to(np.arange(len(points))[:, None], rows.shape)
+    weights = np.maximum(similarities, 0) ** SHARPNESS * (rows != own)
+    return sparse.csr_array((weights.ravel(), (own.ravel(), rows.ravel())), shape)

@@ -1,0 +1,1 @@
+"""What random samples and the other labels say about guesses and labels."""

@@ -1,0 +1,1 @@
+"""cache.db: what can be rebuilt from the images and the labels."""

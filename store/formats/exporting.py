@@ -1,0 +1,96 @@
+"""Writing a data set so that it appears whole or not at all."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from fieldmark.store.directory import DEFAULT_DIRECTORY, LABELS_FILE, Store
+from fieldmark.store.drafts import check_free, draft_of
+from fieldmark.store.errors import InputError
+from fieldmark.store.formats import (
+    card,
+    class_folders,
+    coco,
+    fiftyone,
+    hugging_face,
+    label_studio,
+    parquet,
+    tables,
+    workbooks,
+)
+from fieldmark.store.formats.data_set import DataSet
+from fieldmark.store.images.folder import EXPORT_MANIFEST
+
+
+class Format(NamedTuple):
+    title: str
+    suffix: str
+    """Empty for a folder with the images in it."""
+    write: Callable[[Path, DataSet], None]
+
+
+FORMATS = {
+    "csv": Format("A table (CSV)", ".csv", tables.write_csv),
+    "xlsx": Format("An Excel workbook", ".xlsx", workbooks.write_workbook),
+    "parquet": Format("A Parquet table", ".parquet", parquet.write_parquet),
+    "folders": Format("A folder for each class", "", class_folders.write_class_folders),
+    "huggingface": Format("Hugging Face imagefolder", "", hugging_face.write_imagefolder),
+    "label-studio": Format("Label Studio JSON", ".json", label_studio.write_tasks),
+    "fiftyone": Format("FiftyOne", "", fiftyone.write_classification),
+    "coco": Format("COCO Camera Traps", ".json", coco.write_camera_traps),
+}
+BY_SUFFIX = {".csv": "csv", ".tsv": "csv", ".xlsx": "xlsx", ".parquet": "parquet", "": "folders"}
+
+
+def check_destination(store: Store, out: Path, name: str | None, *, overwrite: bool) -> Format:
+    """Refuse an export that would do harm, and return its format."""
+    if (format := FORMATS.get(name or BY_SUFFIX.get(out.suffix.lower(), ""))) is None:
+        cause = f"There is no format {name!r}" if name else f"Cannot tell how to write {out.name}"
+        raise InputError(f"{cause}. Choose a --format: {', '.join(FORMATS)}, model.")
+    its_card = _beside(out, card.CARD_FILE)
+    if (
+        format.suffix
+        and its_card.exists()
+        and not its_card.read_bytes().startswith(card.TITLE.encode())
+    ):
+        raise InputError(f"{its_card} is in the way. Choose another name.")
+    if not out.exists() or (not format.suffix and out.is_dir() and not any(out.iterdir())):
+        return format
+    check_free(out, overwrite=overwrite)
+    holds_project = any(p.is_relative_to(out) for p in (store.directory, store.folder.root))
+    if format.suffix:
+        is_export = out.is_file() and (out.suffix.lower() == format.suffix or its_card.exists())
+    else:
+        is_project = any((out / part).exists() for part in (DEFAULT_DIRECTORY, LABELS_FILE))
+        is_export = (out / EXPORT_MANIFEST).exists() and not is_project
+    if holds_project or not is_export:
+        raise InputError(f"{out} is not an earlier export of this kind, so it is not replaced.")
+    return format
+
+
+def write_export(out: Path, format: Format, data: DataSet, card_text: str) -> None:
+    with draft_of(out) as draft:
+        if not format.suffix:
+            draft.mkdir()
+        format.write(draft, data)
+        card_file, embeddings_file = (
+            _beside(draft, name) if format.suffix else draft / name
+            for name in (card.CARD_FILE, card.EMBEDDINGS_FILE)
+        )
+        card_file.write_text(card_text, encoding="utf-8")
+        if data.embeddings is not None and format is not FORMATS["parquet"]:
+            np.save(embeddings_file, data.embeddings)
+        if format.suffix:
+            # The table goes first and comes last, so it never lies beside another's embeddings.
+            old_embeddings = _beside(out, card.EMBEDDINGS_FILE)
+            if embeddings_file.exists() or (out.exists() and old_embeddings.exists()):
+                out.unlink(missing_ok=True)
+                old_embeddings.unlink(missing_ok=True)
+            for companion in set(draft.parent.iterdir()) - {draft}:
+                companion.replace(out.parent / companion.name)
+
+
+def _beside(out: Path, name: str) -> Path:
+    return out.with_name(f"{out.name}.{name}")

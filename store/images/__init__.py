@@ -1,0 +1,1 @@
+"""The user's image files, which are only ever read."""

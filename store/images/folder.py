@@ -1,0 +1,107 @@
+"""Finding the image files in a folder. They are only ever read."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from fieldmark.store.errors import InputError
+from fieldmark.store.records import ImageFile
+
+IMAGE_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff"),
+    *(".webp", ".avif", ".heic", ".heif", ".hif", ".bmp", ".gif"),
+)
+# Written at the top of each export with images, so that its copies are not taken for new images.
+EXPORT_MANIFEST = "fieldmark-export.csv"
+SPLITS = {"train", "val", "valid", "validation", "test"}
+SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
+
+
+class ImageFolder:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.name = os.fsencode(root.name).decode("utf-8", "backslashreplace")
+
+    def walk(self) -> tuple[list[ImageFile], dict[str, str]]:
+        """Every image file by path, and the reason for each entry that could not be looked at."""
+        if not self.root.is_dir():
+            raise InputError(f"The image folder {self.root} is not there. Is its disk connected?")
+        files: list[ImageFile] = []
+        problems: dict[str, str] = {}
+        visited: set[Path] = set()
+        # Linked folders wait until the real ones are done, so an image keeps its real path.
+        real, linked = [""], list[str]()
+        while real or linked:
+            prefix = (real or linked).pop()
+            directory = (self.root / prefix).resolve()
+            if directory in visited or directory in self.root.parents:
+                continue
+            visited.add(directory)
+            try:
+                entries = sorted(os.scandir(directory), key=lambda entry: entry.name)
+            except OSError as error:
+                if not prefix:
+                    raise
+                files.append(_image_file(prefix, 0, 0))
+                problems[files[-1].path] = f"cannot open this folder: {error.strerror}"
+                continue
+            if prefix and any(entry.name == EXPORT_MANIFEST for entry in entries):
+                continue
+            for entry in entries:
+                relative = prefix + entry.name
+                if entry.name.startswith(".") or entry.name in SYSTEM_FOLDERS:
+                    continue
+                is_image = entry.name.lower().endswith(IMAGE_SUFFIXES)
+                try:
+                    if entry.is_dir():
+                        (linked if entry.is_symlink() else real).append(relative + "/")
+                    elif is_image and (stat := entry.stat()) and entry.is_file():
+                        files.append(_image_file(relative, stat.st_size, stat.st_mtime_ns))
+                except OSError as error:
+                    if is_image:
+                        files.append(_image_file(relative, 0, 0))
+                        problems[files[-1].path] = f"cannot read the file: {error.strerror}"
+        return sorted(files), problems
+
+    def check_connected(self) -> None:
+        """For a folder that is known to have had images."""
+        if not self.root.is_dir() or not any(self.root.iterdir()):
+            raise InputError(
+                f"The image folder {self.root} is gone or empty. Is its disk connected?"
+            )
+
+    def locate(self, file: ImageFile) -> Path:
+        return self.root / os.fsdecode(file.location)
+
+    def hashed(self, file: ImageFile) -> ImageFile:
+        """The same file, with its content hash filled in."""
+        return file if file.hash else file._replace(hash=content_hash(self.locate(file)))
+
+    def identified(self, file: ImageFile) -> ImageFile:
+        """The same file, with its content hash and capture time."""
+        from fieldmark.store.images.decode import capture_time  # Quick commands never decode.
+
+        return self.hashed(file)._replace(taken=capture_time(self.locate(file)))
+
+
+def check_is_folder(path: Path) -> None:
+    if not path.is_dir():
+        raise InputError(f"{path} is not a folder." if path.exists() else f"No folder {path}.")
+
+
+def content_hash(path: Path) -> str:
+    with path.open("rb") as content:
+        return hashlib.file_digest(content, "sha256").hexdigest()[:32]
+
+
+def folder_labels(files: Sequence[ImageFile]) -> dict[str, str]:
+    """Each file's class by path: its top folder, or the one below train, val or test."""
+    paths = [file.path for file in files if "/" in file.path]
+    is_split = all(p.count("/") > 1 and p.partition("/")[0].lower() in SPLITS for p in paths)
+    return {path: path.split("/", 2)[is_split] for path in paths}
+
+
+def _image_file(relative: str, size: int, modified_ns: int) -> ImageFile:
+    location = os.fsencode(relative)
+    return ImageFile(location.decode("utf-8", "backslashreplace"), location, size, modified_ns)

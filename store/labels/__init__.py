@@ -1,0 +1,1 @@
+"""labels.db: what people did, and what it adds up to."""

@@ -1,0 +1,73 @@
+import csv
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import typer
+
+from fieldmark.app.cli.commands import cli
+
+
+def test_index_import_train_status_export(fieldmark, tmp_path, make_images):
+    folder = make_images(tmp_path / "photos", "a.jpg", "b.jpg", "c.jpg")
+    (folder / "bad.jpg").write_text("no")
+    project = tmp_path / "project"
+    (tmp_path / "in.csv").write_text("path,label\na.jpg,X\nb.jpg,Y\n")
+    indexed = fieldmark("index", folder, "--project", project)
+    assert (indexed.returncode, indexed.stderr) == (0, "")
+    assert "Skipped bad.jpg: not an image" in indexed.stdout
+    assert fieldmark("import", project, tmp_path / "in.csv").stdout.startswith("Imported 2 labels.")
+    assert fieldmark("train", project).stdout == "Model 1 has learnt from 2 labels.\n"
+    status = json.loads(fieldmark("status", project, "--json").stdout)
+    assert [status[key] for key in ("images", "embedded", "labelled", "skipped_files")] == [
+        3,
+        3,
+        2,
+        1,
+    ]
+    assert (
+        fieldmark("export", project, tmp_path / "out.csv", "--include", "predicted").returncode == 0
+    )
+    rows = csv.DictReader((tmp_path / "out.csv").read_text().splitlines())
+    assert [row["source"] for row in rows] == ["imported", "imported", "predicted"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("index nowhere", "No folder"),
+        ("index photos/a.jpg", "not a folder"),
+        ("label empty", "No images"),
+        ("status photos/north", "no Fieldmark project"),
+        ("train photos", "no labels"),
+        ("import photos missing.csv", "missing.csv"),
+        ("export photos out.doc", "--format"),
+        ("export photos out --format doc", "doc"),
+        ("export photos photos/a.jpg/out.csv", "a.jpg"),
+        ("export photos out.csv --split 80,20", "three sizes"),
+        ("export photos out.csv --sources experts", "'experts'"),
+        ("report photos out.pdf", ".html"),
+        ("user photos a:b", "colon"),
+    ],
+)
+def test_an_error_is_one_line_that_names_the_cause(fieldmark, small, tmp_path, arguments, cause):
+    (tmp_path / "empty").mkdir()
+    result = fieldmark(*arguments.split(), cwd=tmp_path)
+    assert result.returncode != 0
+    (line,) = result.stderr.splitlines()
+    assert cause in line
+
+
+def test_quick_commands_load_no_heavy_library():
+    program = "import sys, fieldmark.app.cli; print({'numpy', 'gradio', 'torch'} & {*sys.modules})"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True) == "set()\n"
+
+
+def test_every_command_and_option_is_documented():
+    manual = (Path(__file__).parents[3] / "docs" / "commands.md").read_text()
+    for name, command in typer.main.get_command(cli).commands.items():
+        assert f"fieldmark {name}" in manual
+        for option in (o for parameter in command.params for o in parameter.opts if o[0] == "-"):
+            assert option in manual

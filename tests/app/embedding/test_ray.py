@@ -1,0 +1,70 @@
+"""Indexing on a real Ray cluster of two nodes on this computer."""
+
+import os
+import shutil
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+import psutil
+import pytest
+
+from fieldmark.app import Project
+from fieldmark.app.embedding.recipe import Recipe
+
+
+@pytest.fixture
+def cluster(monkeypatch):
+    monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    # Keeps every part of the cluster on loopback.
+    monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
+    from ray.cluster_utils import Cluster
+
+    # Even with statistics off, this process asks cloud metadata services where it runs.
+    monkeypatch.setattr("ray._private.node.Node.start_api_server", lambda *_, **__: None)
+    node = {"num_cpus": 1, "object_store_memory": 10**8, "node_ip_address": "127.0.0.1"}
+    cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
+    cluster.add_node(**node)
+    yield cluster
+    cluster.shutdown()
+
+
+def stored(project):
+    cache = project.store.cache
+    files = cache.embedded(Recipe().key)
+    return dict(zip(files.paths, (cache.embeddings([n]) for n in files.embedding_ids), strict=True))
+
+
+def kill_a_busy_worker():
+    for process in psutil.Process(os.getpid()).children(recursive=True):
+        with suppress(psutil.Error, IndexError):
+            if "FlatMap(_embed)" in process.cmdline()[0]:
+                process.kill()
+                return True
+    return False
+
+
+def test_the_same_results_despite_a_killed_worker_and_a_rerun(cluster, project, moths, tmp_path):
+    folder = shutil.copytree(moths, tmp_path / "shared", ignore=shutil.ignore_patterns(".*"))
+    command = [
+        Path(sys.executable).with_name("fieldmark"),
+        "index",
+        folder,
+        "--ray",
+        cluster.address,
+    ]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as indexing:
+        while not kill_a_busy_worker():
+            assert indexing.poll() is None
+            time.sleep(0.1)
+        assert "180 images are ready" in indexing.communicate(timeout=200)[0]
+    with Project.open(folder) as remote:
+        assert stored(remote) == stored(project)
+        (folder / "drawn-moth-001.jpg").rename(folder / "renamed.jpg")
+        (folder / "torn.jpg").write_text("no")
+        totals = set()
+        remote.index(lambda done, total: totals.add(total), ray=cluster.address)
+        assert (totals, list(remote.skipped_files())) == ({2}, ["torn.jpg"])
+        assert stored(remote)["renamed.jpg"] == stored(project)["drawn-moth-001.jpg"]

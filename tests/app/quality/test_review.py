@@ -1,0 +1,76 @@
+"""Doubtful labels, duplicates, disputes, and the report that lists them."""
+
+import re
+import shutil
+
+import pytest
+from PIL import Image
+
+from fieldmark.app import FieldmarkError
+from fieldmark.app.quality import reviewing
+
+
+def test_swapped_labels_come_first_until_they_are_confirmed(project, truth):
+    names = sorted({*truth.values()})
+    # Neighbours in this order are look-alikes of one genus.
+    swapped = {path: names[names.index(truth[path]) ^ 1] for path in list(truth)[:6]}
+    project.label(truth | swapped)
+    found = project.suspect_labels()
+    assert {(s.path, s.rival) for s in found[:5]} < {(path, truth[path]) for path in swapped}
+    assert 5 <= len(found) < 10
+    project.editor().confirm({found[0].path: found[0].label})
+    assert found[0].path not in [suspect.path for suspect in project.suspect_labels()]
+
+
+def test_copies_are_found_and_those_with_two_labels_come_first(project, moths):
+    shutil.copy(moths / "drawn-moth-001.jpg", moths / "copy.jpg")
+    Image.open(moths / "drawn-moth-002.jpg").resize((300, 280)).save(moths / "resized.png")
+    project.index()
+    project.label({"drawn-moth-002.jpg": "A", "resized.png": "B"})
+    found = reviewing.duplicates(project.duplicates(), project.state())
+    assert found == [
+        (["drawn-moth-002.jpg", "resized.png"], ["A", "B"]),
+        (["copy.jpg", "drawn-moth-001.jpg"], []),
+    ]
+    assert [reviewing.are_identical(d.paths, project.store.cache) for d in found] == [False, True]
+
+
+def test_agreement_is_not_changed_by_settling(small):
+    paths = small.store.cache.readable_paths()[:4]
+    small.editor("one").label(dict(zip(paths, "XXYY", strict=True)))
+    small.editor("two").label(dict(zip(paths, "XXYX", strict=True)))
+    assert [d.dissent for d in small.state().decisions.values()] == [None] * 3 + [("one", "Y")]
+    small.editor("three").confirm({paths[3]: "Y"})
+    assert not any(decision.dissent for decision in small.state().decisions.values())
+    assert reviewing.agreement(small.state()) == (4, 0.75, 0.5)
+
+
+def test_an_edited_file_keeps_its_label_and_is_put_up_for_review(small):
+    def changed():
+        small.index()
+        return reviewing.changed_since_labelled(small.state(), small.store.cache)
+
+    small.label({"a.jpg": "X", "a.png": "X"})
+    (small.store.folder.root / "a.png").touch()
+    Image.new("RGB", (9, 9)).save(small.store.folder.root / "a.jpg")
+    assert (changed(), small.labels()["a.jpg"]) == (["a.jpg"], "X")
+    small.editor().confirm({"a.jpg": "X"})
+    assert changed() == []
+
+
+def test_the_report_stands_alone_and_keeps_text_as_text(taught, truth, tmp_path):
+    out = tmp_path / "report.html"
+    taught.label({path: truth[path] for path in taught.audit(50)})
+    taught.editor().edit_class(next(iter(truth.values())), new_name="<script>alert(1)</script>")
+    taught.editor().set_aside(taught.next(1), "unsure", note="<b>bold")
+    taught.report(out)
+    page = out.read_text()
+    assert f"{taught.accuracy().estimate:.1%} of the guesses were right" in page
+    assert "&lt;script&gt;" in page
+    assert not re.search(r"<script|<button|<b>bold|<link|url\(", page)
+    assert {source[:23] for source in re.findall(r'src="([^"]*)', page)} == {
+        "data:image/jpeg;base64,"
+    }
+    assert page.count("<svg") == 2
+    with pytest.raises(FieldmarkError, match="already exists"):
+        taught.report(out)
