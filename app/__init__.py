@@ -1,7 +1,5 @@
 """Fieldmark's Python interface. The command line and the screens are built on it."""
 
-from fieldmark.app.project import Project
-from fieldmark.store.errors import FieldmarkError
-from fieldmark.store.records import Prediction
+import lazy_loader
 
-__all__ = ["FieldmarkError", "Prediction", "Project"]
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

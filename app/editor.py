@@ -1,50 +1,76 @@
 """Everything that an expert can change. Each call is one durable step that can be undone."""
 
 import getpass
-from collections.abc import Iterable, Mapping, Sequence
+import json
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
+from fieldmark.app import quality
+from fieldmark.store import formats
 from fieldmark.store.directory import Store
-from fieldmark.store.errors import InputError, StorageError
-from fieldmark.store.records import Change, Event, ImageFile, class_name
+from fieldmark.store.errors import InputError, file_errors
+from fieldmark.store.finding import find_files, notice_changes
+from fieldmark.store.labels.classes import Class
+from fieldmark.store.labels.log import Event
+from fieldmark.store.records import Change, ClassId, Decision, ImageFile, class_name
 
 MAX_TEXT = 2000
+Label = str | ClassId
+
+
+class Shown(NamedTuple):
+    """What was on a screen when an answer was given."""
+
+    pictures: Mapping[str, str]
+    """Each item's content, which still tells it if files have moved since."""
+    decisions: Mapping[str, int]
+    """The action behind each item's decision, or 0 if it had none."""
+    check: int | None
+    """The check that it was shown for, without any guess."""
 
 
 class Editor:
-    def __init__(self, store: Store, annotator: str | None = None, key: str | None = None) -> None:
+    def __init__(
+        self,
+        store: Store,
+        annotator: str | None = None,
+        key: str | None = None,
+        shown: Shown | None = None,
+    ) -> None:
         """A step with the `key` of a stored one is not stored again, so it is safe to retry."""
         self._store = store
         self.annotator = annotator or getpass.getuser()
         self._key = key
-
-    def record(self, changes: Sequence[Change]) -> None:
-        self._store.labels.record(changes, annotator=self.annotator, key=self._key)
-        if self._store.labels.state().open_audit:
-            from fieldmark.app.quality.accepting import settle
-
-            settle(self._store, self.annotator)
+        self._shown = shown
 
     def label(
         self,
-        labels: Mapping[str, str],
+        labels: Mapping[str, Label],
         *,
-        rejected: Mapping[str, str] = {},
+        rejected: Mapping[str, Label] = {},
         second_opinion: bool = False,
         suggested: str | None = None,
         model: int | None = None,
-    ) -> None:
-        """`rejected` rules a class out for an image; `suggested` and `model` are what was shown."""
-        changes = [
-            Change("expert", file, class_name(labels[file.path]), None, suggested, model)
-            for file in self._files(labels)
-        ]
-        changes += [
-            Change("rejected", file, class_name(rejected[file.path]))
-            for file in self._files(rejected)
-        ]
-        self.record(changes + self._referrals(labels if second_opinion else ()))
+    ) -> dict[str, Decision]:
+        """`rejected` rules a class out for an item; `suggested` and `model` are what was shown.
+
+        Returns the colleagues' decisions that were not on show, and that these now dispute.
+        """
+        with self._step([*labels, *rejected]) as (changes, files):
+            for item, label in labels.items():
+                answer = Change(
+                    "expert", files[item], _tidy(label), suggested=suggested, model=model
+                )
+                changes.append(self._as_shown(item, answer))
+            changes += [Change("rejected", files[item], _tidy(c)) for item, c in rejected.items()]
+            changes += [Change("referred", files[item]) for item in labels if second_opinion]
+            before = self._store.state.decisions(labels) if self._shown else {}
+        after = self._store.state.disputed() if before else {}
+        return {
+            item: said for item, said in before.items() if item in after and self._hid(item, said)
+        }
 
     def set_aside(
         self,
@@ -54,51 +80,67 @@ class Editor:
         note: str = "",
         second_opinion: bool = False,
     ) -> None:
-        """A skipped image comes back last; the others wait in the grid."""
-        state = self._store.labels.state()
-        changes = []
-        for file in self._files(paths):
-            before = state.decisions.get(file.path)
-            # Passing over an image is no reason to drop what is known of it.
-            if status != "skipped" or before is None or before.status == "skipped":
-                changes.append(Change(status, file, text=_short(note)))
-            elif file.path in state.awaited:
-                changes.append(Change("unsure", file, text=before.note))
-        self.record(changes + self._referrals(paths if second_opinion and changes else ()))
+        """A skipped item comes back last; the others wait in the grid."""
+        if status not in ("skipped", "unsure", "unusable"):
+            raise InputError(f"An image is skipped, unsure or unusable, not {status!r}.")
+        with self._step(paths := list(paths)) as (changes, files):
+            decisions, awaited = self._store.state.decisions(paths), self._store.checks.awaited()
+            for item in paths:
+                now = decisions.get(item)
+                is_asked = not now or now.status == "skipped" or now.referred_by or item in awaited
+                # Passing over what is settled changes nothing, so it is no step to undo.
+                if status != "skipped" or is_asked:
+                    changes.append(
+                        self._as_shown(item, Change(status, files[item], None, _short(note)))
+                    )
+                    changes += [Change("referred", files[item])] * second_opinion
 
-    def confirm(self, labels: Mapping[str, str]) -> None:
-        """Label after a second look, which takes the images off the Review screen."""
-        files = self._files(labels)
-        self.record([Change("confirmed", file, class_name(labels[file.path])) for file in files])
+    def confirm(self, labels: Mapping[str, Label]) -> None:
+        """Label after a second look, which takes the items off the Review screen."""
+        with self._step(labels) as (changes, files):
+            changes += [Change("confirmed", files[item], _tidy(c)) for item, c in labels.items()]
+
+    def resolve_replaced(self, paths: Iterable[str], *, same_picture: bool) -> None:
+        """Say whether the files at these paths show what was labelled there before."""
+        with self._step(paths) as (changes, files):
+            held = [old for old in self._store.state.replaced() if old.picture.path in files]
+            changes += [Change("released", old.picture) for old in held]
+            newest = {old.picture.path: old for old in held if same_picture}
+            for path, (_, said, columns) in newest.items():
+                text = said.note if said.status != "accepted" else str(said.confidence or "")
+                signed = json.dumps([said.status, said.annotator, said.at, text])
+                changes.append(Change("carried", files[path], said.label, signed))
+                changes += [Change("noted", files[path], text=columns)] if columns else []
 
     def revoke_accepted(self) -> None:
-        """Make every accepted image unlabelled again."""
-        if any(d.status == "accepted" for d in self._store.labels.state().decisions.values()):
-            self.record([Change("revoked")])
+        """Make every accepted item unlabelled again."""
+        with self._step() as (changes, _):
+            changes += [Change("revoked", file) for file in self._store.state.accepted_files()]
 
     def undo(self) -> list[Event]:
         """Take back this annotator's last step, and return what it had done."""
-        return self._store.labels.step("undo", annotator=self.annotator, key=self._key)
+        return self._store.log.step("undo", annotator=self.annotator, key=self._key)
 
     def redo(self) -> list[Event]:
-        return self._store.labels.step("redo", annotator=self.annotator, key=self._key)
+        with self._step():
+            return self._store.log.step("redo", annotator=self.annotator, key=self._key)
 
     def pin(self, paths: Iterable[str], *, pinned: bool = True) -> None:
-        """Show these labelled images first among their class's examples."""
-        labels = self._store.labels.state().labels
-        changes = []
-        for file in self._files(paths):
-            if file.path not in labels:
-                raise InputError(f"Label {file.path} before pinning it as an example.")
-            changes.append(Change("pinned" if pinned else "unpinned", file, labels[file.path]))
-        self.record(changes)
+        """Show these labelled items first among their class's examples."""
+        with self._step(paths) as (changes, files):
+            decisions = self._store.state.decisions(files)
+            for item, file in files.items():
+                if not (label := item in decisions and decisions[item].label):
+                    raise InputError(f"Label {item} before pinning it as an example.")
+                changes.append(Change("pinned" if pinned else "unpinned", file, label))
 
     def create_class(self, name: str) -> None:
-        self.record([Change("created", label=self._unused(name))])
+        with self._step() as (changes, _):
+            changes.append(Change("created", label=self._unused(name)))
 
     def edit_class(
         self,
-        name: str,
+        name: Label,
         *,
         new_name: str | None = None,
         description: str | None = None,
@@ -106,77 +148,96 @@ class Editor:
         critical: bool | None = None,
     ) -> None:
         """An empty description or parent removes it. A `critical` class is never accepted."""
-        info = self._store.labels.state().classes[self._existing(name)]
-        changes = []
-        if description is not None and _short(description) != info.description:
-            changes.append(Change("described", label=name, text=_short(description)))
-        if parent is not None and parent.strip() != info.parent:
-            changes.append(_placing(name, parent))
-        if critical is not None and critical != info.is_critical:
-            changes.append(Change("flagged" if critical else "unflagged", label=name))
-        if new_name is not None and class_name(new_name) != name:
-            changes.append(Change("renamed", label=name, text=self._unused(new_name)))
-        self.record(changes)
+        with self._class_step(name) as (change, known):
+            if description is not None and _short(description) != known.description:
+                change("described", _short(description))
+            if parent is not None and parent.strip() != known.parent:
+                change("placed", _parent(parent, of=known.name))
+            if critical is not None and critical != known.is_critical:
+                change("flagged" if critical else "unflagged", None)
+            if new_name is not None and class_name(new_name) != known.name:
+                change("renamed", self._unused(new_name))
 
-    def merge_class(self, name: str, *, into: str) -> None:
-        if self._existing(name) == self._existing(into):
-            raise InputError("Choose two different classes to merge.")
-        self.record([Change("renamed", label=name, text=into)])
+    def merge_class(self, name: Label, *, into: Label) -> None:
+        with self._class_step(name) as (change, known):
+            if (successor := self._store.state.classes()[into]) == known:
+                raise InputError("Choose two different classes to merge.")
+            change("merged", str(int(successor.id)))
 
-    def delete_class(self, name: str) -> None:
-        """Its images become unlabelled."""
-        self.record([Change("deleted", label=self._existing(name))])
+    def delete_class(self, name: Label) -> None:
+        """Its items become unlabelled."""
+        with self._class_step(name) as (change, _):
+            change("deleted", None)
 
     def load_classes(self, path: str | Path) -> int:
         """Add the classes listed in a file, and return how many it lists."""
-        from fieldmark.store.formats.tables import read_class_list
-
-        listed = read_class_list(Path(path))
-        if not listed:
-            raise InputError(f"{Path(path).name} lists no classes.")
-        changes = []
-        for name, info in listed.items():
-            changes.append(Change("created", label=name))
-            if info.description.strip():
-                changes.append(Change("described", label=name, text=_short(info.description)))
-            if info.parent.strip():
-                changes.append(_placing(name, info.parent))
-        self.record(changes)
+        with self._step() as (changes, _):
+            if not (listed := formats.tables.read_class_list(Path(path))):
+                raise InputError(f"{Path(path).name} lists no classes.")
+            for name, (description, parent) in listed.items():
+                changes.append(Change("created", label=name))
+                if description.strip():
+                    changes.append(Change("described", label=name, text=_short(description)))
+                if parent.strip():
+                    changes.append(Change("placed", label=name, text=_parent(parent, of=name)))
         return len(listed)
 
-    def _referrals(self, paths: Iterable[str]) -> list[Change]:
-        return [Change("referred", file) for file in self._files(paths)]
+    @contextmanager
+    def _step(
+        self, items: Iterable[str] = ()
+    ) -> Iterator[tuple[list[Change], dict[str, ImageFile]]]:
+        """One transaction, in which the changes that are added to the list are stored."""
+        store, changes = self._store, list[Change]()
+        items, seen = list(items), self._shown.pictures if self._shown else {}
+        with file_errors():
+            if items:
+                notice_changes(store, (item for item in items if item not in seen))
+            with store.log.transaction():
+                yield changes, find_files(store, items, seen) if items else {}
+                store.log.record(changes, annotator=self.annotator, key=self._key)
+                if store.checks.current_id():
+                    quality.accepting.settle(store, self.annotator)
 
-    def _files(self, paths: Iterable[str]) -> list[ImageFile]:
-        paths = list(paths)
-        files = self._store.cache.files_at(map(str, paths)) if paths else {}
-        if paths and not files and not self._store.cache.is_scanned():
-            # Not the answer's fault, so a browser keeps it and tries again.
-            raise StorageError("The list of images is not made yet. Scan or index the folder.")
-        for path in paths:
-            if path not in files:
-                raise InputError(f"{path!r} is not an image of this project.")
-        return [self._store.folder.hashed(files[path]) for path in paths]
+    @contextmanager
+    def _class_step(self, name: Label) -> Iterator[tuple[Callable[[Any, str | None], None], Class]]:
+        with self._step() as (changes, _):
+            classes = self._store.state.classes()
+            own = classes[name].id
+            yield lambda kind, text: changes.append(Change(kind, None, own, text)), classes[own]
+            # Or they would part from it again once it no longer has their name.
+            twins = classes.twins(own) if changes else []
+            changes[:0] = [Change("merged", None, twin, str(int(own))) for twin in twins]
 
-    def _existing(self, name: str) -> str:
-        if name not in self._store.labels.state().classes:
-            raise InputError(f"There is no class called {name!r}.")
-        return name
+    def _as_shown(self, item: str, answer: Change) -> Change:
+        if self._shown:
+            return answer._replace(
+                believed=self._shown.decisions.get(item), check=self._shown.check
+            )
+        check = None if answer.suggested else self._store.checks.current_id()
+        return answer._replace(check=check)
+
+    def _hid(self, item: str, said: Decision) -> bool:
+        believed = self._shown.decisions.get(item) if self._shown else None
+        is_colleagues = said.status == "expert" and said.annotator != self.annotator
+        return is_colleagues and not said.referred_by and believed not in (None, said.action)
 
     def _unused(self, name: str) -> str:
-        if (name := class_name(name)) in self._store.labels.state().classes:
+        if self._store.state.classes().get(name := class_name(name)):
             raise InputError(f"There is already a class called {name!r}. To join two, merge them.")
         return name
 
 
-def _placing(name: str, parent: str) -> Change:
-    parent = class_name(parent) if parent.strip() else ""
-    if parent == name:
-        raise InputError(f"{name!r} cannot be its own parent.")
-    return Change("placed", label=name, text=parent)
+def _tidy(label: Label) -> Label:
+    return label if isinstance(label, ClassId) else class_name(label)
+
+
+def _parent(parent: str, *, of: str) -> str:
+    if (parent := class_name(parent) if parent.strip() else "") == of:
+        raise InputError(f"{of!r} cannot be its own parent.")
+    return parent
 
 
 def _short(text: str) -> str:
     if len(text) > MAX_TEXT:
         raise InputError(f"A note or description has at most {MAX_TEXT:,} characters.")
-    return text.strip()
+    return text.encode(errors="replace").decode().strip()

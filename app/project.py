@@ -1,106 +1,92 @@
-"""`Project` joins the store and the engine. Every interface goes through it.
-
-Modules that need numpy, faiss or torch are imported where they are used, so that quick commands
-and the web server never wait for them.
-"""
+"""`Project`, the public interface. It only passes calls on to the parts."""
 
 from __future__ import annotations
 
 import os
-import threading
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property, wraps
+from contextlib import AbstractContextManager
+from functools import wraps
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar
 
-from fieldmark.app.editor import Editor
+from fieldmark.app import embedding, export, model, quality, tuning
+from fieldmark.app.editor import Editor, Shown
 from fieldmark.app.embedding.recipe import Recipe
-from fieldmark.app.model.freshness import covers_pool, is_changing_backbone, is_current
+from fieldmark.app.jobs.scheduler import running_jobs
+from fieldmark.app.model.live import NOT_INDEXED, Counting, Live
+from fieldmark.app.status import ProjectStatus, status_of
 from fieldmark.engine.learning.settings import Settings
-from fieldmark.store.directory import Store, open_store
-from fieldmark.store.errors import CacheClearedError, FieldmarkError, InputError
-from fieldmark.store.formats.model import is_model
-from fieldmark.store.labels.state import LabelState
+from fieldmark.store import formats
+from fieldmark.store.directory import Store, check_none_elsewhere, open_store, restore_backup
+from fieldmark.store.errors import CacheClearedError, FieldmarkError, file_errors
 from fieldmark.store.records import Prediction
-from fieldmark.store.scanning import rescan
 
 if TYPE_CHECKING:
-    from fieldmark.app.model.advice import Advice, Suggestion
-    from fieldmark.app.model.cores import CoreModel
-    from fieldmark.app.model.predicting import Predicted
-    from fieldmark.app.model.retraining import Retrainer
-    from fieldmark.app.quality.accepting import Acceptance
-    from fieldmark.app.quality.accuracy import Accuracy
-    from fieldmark.app.quality.reviewing import Suspect
-    from fieldmark.app.tuning.outcome import Outcome
-    from fieldmark.app.tuning.progress import Progress
     from fieldmark.engine.arrays import Floats
-    from fieldmark.store.formats.importing import ImportPlan
 
-NOT_INDEXED = "No image is embedded yet. Run 'fieldmark index' first."
-NO_LABELS = "There are no labels to learn from. Label or import some first."
 StrPath = str | os.PathLike[str]
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 
-@dataclass(frozen=True)
-class ProjectStatus:
-    images: int
-    embedded: int
-    labelled: int
-    accepted: int
-    """Among the labelled."""
-    classes: int
-    skipped_files: int
-    model_version: int
-    model_labels: int
-    backbone: str
-    fine_tuned: bool
-
-
-def _rebuilding(
+def _guarded(
     method: Callable[Concatenate[Project, Arguments], Result],
 ) -> Callable[Concatenate[Project, Arguments], Result]:
-    """If the cache turns out to be damaged, list the files again and start over."""
+    """File errors become `FieldmarkError`, and a damaged cache is listed again."""
 
     @wraps(method)
+    @file_errors()
     def run(project: Project, /, *arguments: Arguments.args, **named: Arguments.kwargs) -> Result:
         try:
             return method(project, *arguments, **named)
         except CacheClearedError:
-            project.scan()
+            project.store.scan()
             return method(project, *arguments, **named)
 
     return run
 
 
+def _path(path: StrPath) -> Path:
+    return Path(path).expanduser().resolve()
+
+
 class Project:
     """A folder of images with its labels and model. Safe to share between threads."""
 
-    def __init__(self, store: Store, *, has_worker: bool) -> None:
+    def __init__(self, store: Store, *, has_worker: bool = False) -> None:
         self.store = store
-        self.id = store.labels.setting("id")
-        self.has_worker = has_worker
-        self._lock = threading.Lock()
-        self._advice: Advice | None = None
+        self.live = Live(store, has_worker=has_worker)
 
     @classmethod
+    @file_errors()
     def open(
         cls,
         folder: StrPath,
         project_dir: StrPath | None = None,
         *,
         create: bool = True,
+        second: bool = True,
         has_worker: bool = False,
     ) -> Self:
-        """With `has_worker`, another process keeps the model fresh and no call waits for it."""
-        directory = None if project_dir is None else Path(project_dir)
-        return cls(open_store(Path(folder), directory, create=create), has_worker=has_worker)
+        """Without `second`, a folder whose project is kept elsewhere is refused."""
+        if project_dir is None and not (create and second):
+            check_none_elsewhere(_path(folder))
+        directory = None if project_dir is None else _path(project_dir)
+        return cls(open_store(_path(folder), directory, create=create), has_worker=has_worker)
+
+    @staticmethod
+    @file_errors()
+    def restore(project: StrPath, backup: StrPath) -> Path:
+        """Go back to a backup. Returns the folder that keeps what it replaced."""
+        check_none_elsewhere(_path(project))
+        return restore_backup(_path(project), _path(backup))
 
     def close(self) -> None:
         self.store.close()
+
+    def running_jobs(self) -> AbstractContextManager[None]:
+        """Within this, workers do what a project opened with `has_worker` leaves to them."""
+        return running_jobs(self.store)
 
     def __enter__(self) -> Self:
         return self
@@ -108,58 +94,42 @@ class Project:
     def __exit__(self, *_: object) -> None:
         self.close()
 
+    @_guarded
     def use_backbone(self, name: str | None = None, weights: StrPath | None = None) -> None:
         """Embed with this timm model from now on. Labels are kept."""
-        from fieldmark.app.embedding.batches import load_embedder
+        recipe = Recipe.of(self.store).choosing(name, None if weights is None else Path(weights))
+        embedding.batches.load_embedder(recipe)
+        recipe.save(self.store)
 
-        name = name or Recipe.of(self.store.labels).backbone
-        recipe = Recipe.chosen(name, None if weights is None else Path(weights))
-        load_embedder(recipe)
-        recipe.save(self.store.labels)
-
-    @_rebuilding
-    def scan(self, *, retry_skipped: bool = False) -> None:
+    @_guarded
+    def scan(self) -> None:
         """Notice new, changed, moved and removed files, without embedding them."""
-        rescan(self.store.folder, self.store.cache, self.store.labels, retry_skipped=retry_skipped)
+        self.store.scan()
 
-    @_rebuilding
-    def index(
-        self, progress: Callable[[int, int], None] | None = None, *, ray: str | None = None
-    ) -> None:
+    @_guarded
+    def index(self, progress: Counting | None = None, ray: str | None = None) -> None:
         """Scan, and embed every new image. `progress` is told the files done and the total."""
-        # A permission or a disk may have come back since a file was skipped.
-        self.scan(retry_skipped=True)
-        if (now := self.status()).embedded < now.images:
-            from fieldmark.app.embedding.indexing import embed_missing
+        self.live.index(progress, ray=ray)
 
-            for done, total in embed_missing(self.store, ray=ray):
-                if progress:
-                    progress(done, total)
-
+    @_guarded
     def add_images(self, files: Iterable[StrPath]) -> tuple[list[str], dict[str, str]]:
         """Copy files into the folder. Returns their paths, and why any were left out."""
-        from fieldmark.store.adding import add_images
-
-        outcome = add_images(self.store, map(Path, files))
-        self.scan()
+        outcome = formats.adding.add_images(self.store, map(Path, files))
+        self.store.scan()
         return outcome
 
+    @_guarded
     def study(self) -> int:
         """Embed second views of up to 1,000 images, as the idle worker does. Returns how many."""
-        from fieldmark.app.embedding.indexing import embed_views
+        return sum(embedding.indexing.embed_views(self.store))
 
-        return sum(embed_views(self.store))
-
+    @_guarded
     def train(self, settings: Settings = Settings()) -> None:
         """Retrain on every label and publish the model. `settings` is for ablations."""
-        if not self.status().embedded:
-            raise FieldmarkError(NOT_INDEXED)
-        try:
-            self._retrainer.run(settings)
-        except CacheClearedError:
-            self.index()
-            self._retrainer.run(settings)
+        self.live.train(settings)
+        tuning.versions.clear_embeddings(self.store)
 
+    @_guarded
     def finetune(
         self,
         method: str = "adversarial",
@@ -170,233 +140,161 @@ class Project:
         backbone: str | None = None,
         weights: StrPath | None = None,
         restart: bool = False,
-        progress: Callable[[Progress], None] | None = None,
-    ) -> Outcome:
+        progress: Callable[[tuning.progress.Progress], None] | None = None,
+    ) -> tuning.outcome.Outcome:
         """Train the backbone itself, and use the result if it does better on held-out labels."""
-        from fieldmark.app.tuning.job import choose_plan, finetune
-
-        plan = choose_plan(method, preset, steps, lambdas)
+        plan = tuning.job.choose_plan(method, preset, steps, lambdas)
         file = None if weights is None else Path(weights).expanduser()
-        return finetune(self, plan, backbone, file, restart=restart, listener=progress)
+        with self.store.jobs.running("fine-tuning", patience=1):
+            outcome = tuning.job.finetune(self.live, plan, backbone, file, restart, progress)
+        tuning.versions.clear_embeddings(self.store)
+        return outcome
 
+    @staticmethod
+    def assist_finetuning() -> None:
+        """What every process but the first does under torchrun."""
+        tuning.training.follow()
+
+    @_guarded
     def undo_finetune(self) -> None:
         """Go back to the backbone that the last fine-tuning replaced."""
-        from fieldmark.app.tuning.versions import go_back
+        tuning.versions.go_back(self.store)
+        self.live.catch_up()
+        tuning.versions.clear_embeddings(self.store)
 
-        go_back(self.store)
-        self.catch_up()
-
-    def catch_up(self, progress: Callable[[int, int], None] | None = None) -> None:
-        """Embed and retrain after a change of backbone, unless a worker sees to that."""
-        if not self.has_worker:
-            self.index(progress)
-            self.train()
-
-    @_rebuilding
+    @_guarded
     def predict(
         self,
         folder: StrPath,
         out: StrPath | None = None,
-        *,
         overwrite: bool = False,
-        progress: Callable[[int, int], None] | None = None,
-    ) -> Predicted:
+        *,
+        progress: Counting | None = None,
+    ) -> model.predicting.Predicted:
         """Guess the class of each image in another folder, and with `out` write them as a table."""
-        from fieldmark.app.model.predicting import predict
+        table = None if out is None else _path(out)
+        return model.predicting.predict(self.live, _path(folder), table, overwrite, progress)
 
-        table = None if out is None else Path(out).expanduser().resolve()
-        return predict(self, Path(folder).expanduser().resolve(), table, overwrite, progress)
-
+    @_guarded
     def next(self, count: int = 1, *, pending: Collection[str] = ()) -> list[str]:
         """The unlabelled images most worth asking about, given that `pending` will be answered."""
-        advice = self.advice()
+        advice = self.live.advice()
         return advice.questions(max(count, 0), pending) if advice else []
 
-    def suggestions(self, path: str, count: int = 9) -> list[Suggestion]:
+    @_guarded
+    def suggestions(self, path: str, count: int = 9) -> list[model.advice.Suggestion]:
         """The likeliest classes for an image, with their nearest labelled examples."""
-        advice = self.advice()
+        advice = self.live.advice()
         return advice.suggestions(path, count) if advice else []
 
-    def saliency(self, path: str, label: str, rather_than: str | None = None) -> Floats:
+    @_guarded
+    def saliency(self, path: str, label: str | int, rather_than: str | int | None = None) -> Floats:
         """A square grid over the image, from 0 to 1: which parts speak for the class."""
-        from fieldmark.app.model.explaining import explain
-
-        if (advice := self.advice()) is None:
+        if (advice := self.live.advice()) is None:
             raise FieldmarkError(NOT_INDEXED)
-        return explain(self.store, advice, path, label, rather_than)
+        return model.explaining.explain(advice, path, label, rather_than)
 
+    @_guarded
     def label(self, labels: Mapping[str, str]) -> None:
         """Store an expert's labels by path, all or none, on disk before this returns."""
         self.editor().label(labels)
 
-    def editor(self, annotator: str | None = None, key: str | None = None) -> Editor:
+    def editor(
+        self, annotator: str | None = None, key: str | None = None, shown: Shown | None = None
+    ) -> Editor:
         """Labelling, undo and class changes, signed by `annotator` or the computer's user."""
-        return Editor(self.store, annotator, key)
-
-    def state(self) -> LabelState:
-        return self.store.labels.state()
+        return Editor(self.store, annotator, key, shown)
 
     def labels(self) -> dict[str, str]:
         """The class of each labelled image, by path."""
-        return dict(self.state().labels)
+        return self.store.state.labels()
 
+    @_guarded
     def predictions(self) -> list[Prediction]:
         """One for each image, by path: its label if it has one, or else the model's guess."""
-        from fieldmark.app.export.data_sets import labelled
+        return export.data_sets.predictions(self.live)
 
-        advice = self.advice()
-        if advice and advice.model.is_large:
-            advice = self.current_advice()
-        known = {row.path: row for row in labelled(self.state())}
-        known = (advice.predictions() if advice else {}) | known
-        paths = sorted({*self.store.cache.readable_paths(), *self.state().labels})
-        return [known.get(path) or Prediction(path) for path in paths]
-
-    def audit(
-        self, count: int = 200, *, label: str | None = None, annotator: str | None = None
-    ) -> list[str]:
+    @_guarded
+    def audit(self, count: int = 200, label: str | None = None) -> list[str]:
         """Freeze the guesses and draw unlabelled images at random, to be answered with `label`."""
-        from fieldmark.app.quality.checks import start_audit
+        annotator = self.editor().annotator
+        quality.checks.start(self.live.current(), count, label, annotator, replace=True)
+        return self.store.checks.awaited()
 
-        start_audit(
-            self.store, self.current_advice(), count, label, self.editor(annotator).annotator
-        )
-        return list(self.state().awaited)
-
-    def accuracy(self) -> Accuracy | None:
+    @_guarded
+    def accuracy(self) -> quality.accuracy.Accuracy | None:
         """What the latest audit of the whole pool found. None before any answer to one."""
-        from fieldmark.app.quality.accuracy import accuracy
+        return quality.accuracy.accuracy(self.store)
 
-        backbone = Recipe.of(self.store.labels).key
-        return accuracy(self.state(), images=self.status().embedded, backbone=backbone)
-
+    @_guarded
     def accept(
         self, max_error: float = 0.05, *, ask: Callable[[str], str | None], label: str | None = None
-    ) -> Acceptance:
+    ) -> quality.accepting.Acceptance:
         """Ask about a random sample of the surest guesses, and accept them if it passes."""
-        from fieldmark.app.quality.accepting import ask_until_settled
+        store, editor = self.store, self.editor()
+        if (
+            check := quality.accepting.resume(self.live, max_error, label, editor.annotator)
+        ) is None:
+            return quality.accepting.Acceptance(False, max_error)
+        while item := quality.checks.next_item(store):
+            if (answer := ask(item)) is None:
+                editor.set_aside([item], "skipped")
+            else:
+                editor.label({item: answer})
+        quality.accepting.settle(store, editor.annotator)
+        return quality.accepting.result(store, store.checks[check.id])
 
-        return ask_until_settled(self, max_error, label, ask)
-
-    def suspect_labels(self) -> list[Suspect]:
+    @_guarded
+    def suspect_labels(self) -> list[quality.reviewing.Suspect]:
         """The labels that are probably wrong, likeliest first."""
-        from fieldmark.app.quality.reviewing import suspect_labels
+        return quality.reviewing.suspect_labels(self.live.current())
 
-        return suspect_labels(self.current_advice(), self.store.cache)
-
+    @_guarded
     def duplicates(self) -> list[list[str]]:
         """Groups of images that are the same picture, or nearly."""
-        from fieldmark.app.quality.surveys import survey
+        return quality.surveys.awaited(self.live, "duplicates")
 
-        return survey(self.store, "duplicates", wait=True)
+    @_guarded
+    def replaced_files(self) -> dict[str, str]:
+        """The paths that show another picture than was labelled, with the label held back."""
+        return quality.reviewing.replaced_files(self.store)
 
-    @_rebuilding
-    def report(self, out: StrPath, *, overwrite: bool = False) -> None:
+    @_guarded
+    def report(self, out: StrPath, overwrite: bool = False) -> None:
         """Write what the Confidence and Review screens show as one self-contained HTML page."""
-        from fieldmark.app.quality.reporting import write_report
+        export.report.write_report(self.live, _path(out), overwrite=overwrite)
 
-        write_report(self, Path(out).expanduser(), overwrite=overwrite)
-
-    @_rebuilding
+    @_guarded
     def status(self) -> ProjectStatus:
-        cache, state = self.store.cache, self.state()
-        recipe, model = Recipe.of(self.store.labels), cache.model_info()
-        return ProjectStatus(
-            images=cache.count_images(),
-            embedded=cache.count_embedded(recipe.key),
-            labelled=len(state.labels),
-            accepted=state.accepted_count,
-            classes=len(state.classes),
-            skipped_files=cache.count_skipped(),
-            model_version=model.version if model else 0,
-            model_labels=model.labels if model else 0,
-            backbone=recipe.backbone,
-            fine_tuned=recipe.earlier is not None,
-        )
+        return status_of(self.store)
 
+    @_guarded
     def skipped_files(self) -> dict[str, str]:
         """Why each unreadable file was left out, by path."""
         return self.store.cache.problems()
 
-    @_rebuilding
+    @_guarded
     def import_labels(
-        self, source: StrPath, *, dry_run: bool = False, annotator: str | None = None
-    ) -> ImportPlan:
+        self, source: StrPath, dry_run: bool = False, *, annotator: str | None = None
+    ) -> formats.importing.ImportPlan:
         """Take labels from a file or folder, all or none. No expert is overruled."""
-        from fieldmark.store.formats.importing import plan_import
-
-        if not self.has_worker:
-            self.scan()
-        plan = plan_import(self.store, Path(source).expanduser())
+        self.store.scan()
+        plan = formats.importing.plan_import(self.store, _path(source))
         if not dry_run:
-            self.editor(annotator).record(plan.changes + plan.columns)
+            formats.importing.carry_out(self.store, plan, self.editor(annotator).annotator)
         return plan
 
-    @_rebuilding
+    @_guarded
     def export(
-        self, /, out: StrPath, format: str | None = None, *, overwrite: bool = False, **options: Any
+        self, /, out: StrPath, format: str | None = None, overwrite: bool = False, **options: Any
     ) -> int:
         """Write a data set or a model, with `ExportOptions`. Returns the number of images."""
-        from fieldmark.app.export.data_sets import ExportOptions, export
+        chosen = export.data_sets.ExportOptions.given(options)
+        if formats.model.is_model(_path(out), format):
+            return export.model.export_model(self.live, _path(out), chosen, overwrite=overwrite)
+        return export.data_sets.export(self.live, _path(out), format, chosen, overwrite=overwrite)
 
-        place = Path(out).expanduser().resolve()
-        if is_model(place, format):
-            from fieldmark.app.export.model import export_model
-
-            return export_model(self, place, ExportOptions(**options), overwrite=overwrite)
-        return export(self, place, format, ExportOptions(**options), overwrite=overwrite)
-
+    @_guarded
     def backup(self, out: StrPath | None = None) -> Path:
         """Copy the labels to `out`, or into the project's backups. Returns the copy's path."""
-        return self.store.labels.back_up(None if out is None else Path(out).expanduser())
-
-    def advice(self) -> Advice | None:
-        """The live model joined to the labels of this moment; None until images are embedded."""
-        advice = self._live_advice()
-        if not self.has_worker and not covers_pool(self.store) and self._may_train():
-            self.train()
-            advice = self._live_advice()
-        return advice
-
-    def _live_advice(self) -> Advice | None:
-        from fieldmark.app.model.advice import Advice
-        from fieldmark.app.model.published import Model
-
-        with self._lock:
-            info, state = self.store.cache.model_info(), self.state()
-            model = self._advice.model if self._advice else None
-            if info and (model is None or model.info != info):
-                model = Model.live(self.store) or model
-            before = (self._advice.model, self._advice.state) if self._advice else None
-            if model and before != (model, state):
-                self._advice = Advice(model, state)
-            return self._advice
-
-    def current_advice(self) -> Advice:
-        """Advice from a model that is retrained first unless a worker sees to that."""
-        if not self.has_worker and not is_current(self.store) and self._may_train():
-            self.train()
-        if (advice := self.advice()) is None:
-            raise FieldmarkError(NOT_INDEXED)
-        return advice
-
-    def core_model(self) -> CoreModel:
-        """A model of today's labels that can also judge images from elsewhere."""
-        from fieldmark.app.model.cores import core_paths, learn_core
-
-        if not (teaching := self.state().teaching_labels):
-            raise InputError(NO_LABELS)
-        if not self.has_worker and not 0 < (now := self.status()).embedded == now.images:
-            self.index()
-        if teaching.keys().isdisjoint(paths := core_paths(self.store)):
-            raise FieldmarkError("No labelled image is embedded. Are their files still there?")
-        return learn_core(self.store.cache, Recipe.of(self.store.labels), paths, teaching)
-
-    def _may_train(self) -> bool:
-        return bool(self.status().embedded) and not is_changing_backbone(self.store)
-
-    @cached_property
-    def _retrainer(self) -> Retrainer:
-        from fieldmark.app.model.retraining import Retrainer
-
-        return Retrainer(self.store)
+        return self.store.labels_file.back_up(None if out is None else _path(out))

@@ -6,9 +6,12 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from matplotlib.figure import Figure
+
 from fieldmark.app.embedding.recipe import Recipe
 from fieldmark.app.project import Project
 from fieldmark.engine.learning.settings import Settings
+from fieldmark.store.directory import Store
 from fieldmark.store.errors import InputError
 from fieldmark.store.images.folder import folder_labels
 from fieldmark.store.records import class_name
@@ -28,7 +31,9 @@ class Checkpoint(NamedTuple):
 def hidden_truth(project: Project) -> dict[str, str]:
     """Each image's class, read from the folder that it lies in."""
     readable = set(project.store.cache.readable_paths())
-    truth = folder_labels([file for file in project.store.cache.files() if file.path in readable])
+    truth = folder_labels(
+        [file for file in project.store.cache.files().values() if file.path in readable]
+    )
     if strays := sorted(readable - truth.keys()):
         raise InputError(f"Every image must lie in a class folder, and {strays[0]} does not.")
     if len(set(truth.values())) < 2:
@@ -46,10 +51,10 @@ def blank_copy(project: Project) -> Iterator[Project]:
     """A passing project with the same images and embeddings, and no labels."""
     with tempfile.TemporaryDirectory() as directory:
         project.store.cache.copy_embeddings_to(Path(directory) / "cache.db")
-        with Project.open(project.store.folder.root, directory) as copy:
+        with Project(Store(Path(directory), project.store.folder.root)) as copy:
             # A fine-tuned backbone has seen labels.
-            *tuned, untuned = Recipe.of(project.store.labels).lineage
-            untuned.save(copy.store.labels)
+            *tuned, untuned = Recipe.of(project.store).lineage
+            untuned.save(copy.store)
             if tuned:
                 copy.index()
                 copy.study()
@@ -66,12 +71,10 @@ def simulate(
             copy.label({path: truth[path] for path in copy.next(budget - len(copy.labels()))})
             copy.train(settings)
             right = sum(truth[guess.path] == guess.label for guess in copy.predictions())
-            yield Checkpoint(len(copy.labels()), right / len(truth), len(copy.state().classes))
+            yield Checkpoint(len(copy.labels()), right / len(truth), copy.status().classes)
 
 
 def plot(checkpoints: Sequence[Checkpoint], images: int, out: Path) -> None:
-    from matplotlib.figure import Figure
-
     labels = [0, *(checkpoint.labels for checkpoint in checkpoints)]
     figure = Figure(figsize=(7, 4.5), layout="constrained")
     axes = figure.subplots()

@@ -25,9 +25,10 @@ def accuracies(project, settings, cases, top=(1,)):
         for labels, truth in cases:
             copy.label(labels)
             copy.train(settings)
-            model = copy.advice().model
+            advice = copy.live.advice()
+            model = advice.model
             scored = [path for path in truth if path not in labels]
-            guesses = np.array(model.classes)[
+            guesses = np.array([advice.known[own].name for own in model.classes])[
                 model.snapshot.guesses[[model.rows[p] for p in scored]]
             ]
             hits = guesses == np.array([truth[path] for path in scored])[:, None]

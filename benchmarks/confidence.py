@@ -54,16 +54,16 @@ def stages(project, truth):
     with blank_copy(project) as copy:
         for budget in budgets(truth):
             copy.label({path: truth[path] for path in copy.next(budget - len(copy.labels()))})
-            advice = copy.current_advice()
+            advice = copy.live.current()
             model, rows = advice.model, np.flatnonzero(~advice.settled)
             rows = rows[np.argsort(-advice.best[1][rows], kind="stable")]
-            numbers = np.array([names.index(name) for name in model.classes])
+            numbers = np.array([names.index(advice.known[own].name) for own in model.classes])
             guesses, chances = (
                 numbers[model.snapshot.guesses[rows]],
                 model.snapshot.probabilities[rows],
             )
-            true = np.array([names.index(truth[model.paths[row]]) for row in rows])
-            changed = lately_changed(copy.store.cache, model)[rows]
+            true = np.array([names.index(truth[model.items[row]]) for row in rows])
+            changed = lately_changed(advice)[rows]
             found.append(Stage(budget, model.file_ids[rows], guesses, chances, true, changed))
             if found[-1].is_right.mean() > 0.994:
                 break
@@ -174,18 +174,18 @@ def finish_for_real(project, truth, max_error):
     """The same through `Project`, where the model learns from every check."""
     with blank_copy(project) as copy:
         for budget in budgets(truth):
-            more = max(budget - len(copy.labels()), 25 * bool(copy.state().audits))
+            more = max(budget - len(copy.labels()), 25 * bool(copy.store.checks.latest()))
             copy.label({path: truth[path] for path in copy.next(more)})
             if (unlabelled := len(truth) - len(copy.labels())) == 0:
                 break
-            found = proposal(copy.store, copy.current_advice(), max_error, None)
+            found = proposal(copy.live.current(), max_error, None)
             is_time = found and (
                 found.trial.is_ripe(len(copy.labels()), unlabelled) or budget == budgets(truth)[-1]
             )
             if is_time and copy.accept(max_error, ask=truth.get).passed:
                 break
         accepted = [p for p in copy.predictions() if p.source == "accepted"]
-        tried = [audit.outcome["checks"] for audit in copy.state().audits.values()]
+        tried = [check.outcome["checks"] for check in reversed(copy.store.checks.newest_first())]
     wrong = sum(p.label != truth[p.path] for p in accepted) / max(len(accepted), 1)
     return f"{len(truth) - len(accepted)} decisions (attempts of {tried} checks), {wrong:.1%} wrong"
 

@@ -19,7 +19,7 @@ def seconds(function):
 
 def measure(project, truth):
     labelled = np.random.default_rng(0).permutation(sorted(truth))[:1000].tolist()
-    cache, recipe = project.store.cache, Recipe.of(project.store.labels)
+    cache, recipe = project.store.cache, Recipe.of(project.store)
 
     def baseline():
         files = cache.embedded(recipe.key)

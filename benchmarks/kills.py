@@ -30,7 +30,7 @@ def labelling(project, paths, scratch, tell):
         project.label({path: label})
         tell(("saved", path, label))
         if number % 20 == 0:
-            project.store.labels.keep_backups_fresh()
+            project.store.keep_backups_fresh()
 
 
 def indexing(project, paths, scratch, tell):

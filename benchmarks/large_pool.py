@@ -55,10 +55,13 @@ def make(folders, out, count):
                 os.link(originals[picks[0]], out / path)
                 stat, content = (out / path).stat(), random.bytes(16).hex()
                 files.append(
-                    ImageFile(path, path.encode(), stat.st_size, stat.st_mtime_ns, content)
+                    ImageFile(
+                        path, path.encode(), stat.st_size, stat.st_mtime_ns, 0, content, content
+                    )
                 )
                 by_hash[content] = mixed.astype(np.float16).tobytes()
             cache.add_embeddings(key, by_hash)
+            cache.list_files(files, problems={}, gone=())
             cache.update_files(files, recipe=key)
         # As second views, so that the worker does not mix real embeddings with these.
         first = cache.first_embedded(key, 1000)

@@ -123,7 +123,7 @@ def visit_screens(page, project, results):
         # The map would otherwise wait its turn behind a retraining.
         while (
             screen == "Map"
-            and project.store.cache.model_info().revision < project.store.labels.revision()
+            and project.store.cache.model_info().revision < project.store.log.revision()
         ):
             time.sleep(1)
         with stopwatch(results, f"{screen} opens"):

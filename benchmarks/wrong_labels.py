@@ -48,10 +48,9 @@ def compare(project, truth, count, seed):
     given, paths = swapped(tokens[rows], true, random), [files.paths[row] for row in rows]
     with blank_copy(project) as copy:
         copy.label({path: str(label) for path, label in zip(paths, given, strict=True)})
-        advice = copy.current_advice()
+        advice = copy.live.current()
         lead = {
-            suspect.path: suspect.lead
-            for suspect in suspect_labels(advice, copy.store.cache, least_lead=-np.inf)
+            suspect.path: suspect.lead for suspect in suspect_labels(advice, least_lead=-np.inf)
         }
         points = advice.model.snapshot.points[advice.rows_of(paths)].astype(np.float32)
     ours = average_precision_score(given != true, [lead.get(path, -9) for path in paths])

@@ -1,42 +1,52 @@
 """One SQLite file, shared safely between threads and processes."""
 
+import json
 import sqlite3
 import threading
 import weakref
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from filelock import FileLock
 
 from fieldmark.store.errors import StorageError
 
-if TYPE_CHECKING:
-    import sqlite_utils
-
 BUSY_SECONDS = 60
-Migration = Callable[["sqlite_utils.Database"], None]
+LISTED = "IN (SELECT value FROM json_each(?))"
+
+
+def listed(values: Iterable[Any]) -> str:
+    """The parameter for `LISTED`."""
+    return json.dumps(list(values))
 
 
 class Connection(sqlite3.Connection):
     """Unlike its base class, it can be referred to weakly."""
 
 
+class Schema(NamedTuple):
+    tables: str
+    """Statements that make a new file, with an empty line between them."""
+    upgrades: Sequence[Callable[["Database"], None]]
+    """From version 1 to 2, and so on."""
+    own_table: str
+    """One that every version has."""
+
+    @property
+    def version(self) -> int:
+        return len(self.upgrades) + 1
+
+
 class Database:
     """Each thread has its own connection, so that a long read never holds up a label."""
 
-    def __init__(
-        self,
-        path: Path,
-        migrations: Sequence[Migration],
-        *,
-        synchronous: Literal["FULL", "NORMAL"],
-    ) -> None:
+    def __init__(self, path: Path, schema: Schema, *, sync: Literal["FULL", "NORMAL"]) -> None:
         self.path = path
-        self._migrations = migrations
-        self._synchronous = synchronous
-        self._writing = threading.Lock()
+        self._schema = schema
+        self._sync = sync
+        self._writing = threading.RLock()
         self._local = threading.local()
         self._connections = weakref.WeakSet[Connection]()
 
@@ -44,17 +54,23 @@ class Database:
         """The error to raise once the file is found to be damaged."""
         return StorageError(f"{self.path} is damaged ({reason}).")
 
-    def before_migration(self) -> None:
+    def before_upgrade(self) -> None:
         """Called when an existing file is about to change its schema."""
 
     def connection(self) -> Connection:
         if not hasattr(self._local, "db"):
-            db = self._local.db = Connection(self.path, BUSY_SECONDS, check_same_thread=False)
+            db = self._local.db = Connection(
+                self.path, BUSY_SECONDS, isolation_level=None, check_same_thread=False
+            )
             self._connections.add(db)
             try:
-                db.execute(f"PRAGMA synchronous={self._synchronous}")
+                db.execute(f"PRAGMA synchronous={self._sync}")
+                # On macOS, nothing less reaches the disk.
+                db.execute(f"PRAGMA fullfsync={int(self._sync == 'FULL')}")
                 db.execute("PRAGMA foreign_keys=ON")
-                self._migrate(db)
+                # A restored backup is up to date, but not in WAL mode.
+                if (self._versions_behind(), self.value("PRAGMA journal_mode")) != (0, "wal"):
+                    self._prepare()
             except BaseException:
                 self.disconnect()
                 raise
@@ -65,36 +81,33 @@ class Database:
         if db := vars(self._local).pop("db", None):
             db.close()
 
-    def _migrate(self, connection: Connection) -> None:
-        (found,), version = (
-            connection.execute("PRAGMA user_version").fetchone(),
-            len(self._migrations),
-        )
-        if found > version:
-            raise StorageError(
-                f"{self.path} was written by a newer Fieldmark. Upgrade Fieldmark to open it."
-            )
-        # A restored backup is up to date, but not in WAL mode.
-        if found == version and connection.execute("PRAGMA journal_mode").fetchone() == ("wal",):
-            return
-        import sqlite_utils  # It loads pandas, which would double the time of a quick command.
+    def _versions_behind(self) -> int:
+        return self._schema.version - self.value("PRAGMA user_version")
 
-        db = sqlite_utils.Database(connection, execute_plugins=False)
-        migrations = sqlite_utils.Migrations(self.path.stem)
-        for migration in self._migrations:
-            migrations()(migration)
-        # Two commands may meet a new project at the same moment.
+    def _prepare(self) -> None:
+        """Make or upgrade the tables, in one transaction."""
+        schema = self._schema
+        # Two commands may meet a new or old project at the same moment.
         with FileLock(self.path.with_suffix(".lock")):
-            if db.table_names() and not db.table(migrations.migrations_table).exists():
+            tables = {name for (name,) in self.rows("SELECT name FROM sqlite_master")}
+            if tables and schema.own_table not in tables:
                 raise StorageError(
                     f"{self.path} belongs to another program. "
                     "Keep the project somewhere else with --project DIR."
                 )
-            if 0 < found < version:
-                self.before_migration()
-            db.enable_wal()
-            migrations.apply(db)
-            db.execute(f"PRAGMA user_version={version}")
+            if (behind := self._versions_behind()) < 0:
+                raise StorageError(
+                    f"{self.path} was written by a newer Fieldmark. Upgrade Fieldmark to open it."
+                )
+            if tables and behind:
+                self.before_upgrade()
+            self.run("PRAGMA journal_mode=WAL")
+            with self._all_or_nothing():
+                if not tables:
+                    self.run_script(schema.tables)
+                for upgrade in schema.upgrades[-behind:] if tables and behind else ():
+                    upgrade(self)
+                self.run(f"PRAGMA user_version={schema.version}")
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -107,26 +120,47 @@ class Database:
             hint = " Is the disk full?" if name.startswith("SQLITE_IOERR") else ""
             raise StorageError(f"Cannot use {self.path}: {error}.{hint}") from error
 
-    def rows(self, sql: str, parameters: Sequence[Any] = ()) -> list[tuple[Any, ...]]:
+    def rows(self, sql: str, *parameters: Any) -> list[tuple[Any, ...]]:
         with self._explained():
             return self.connection().execute(sql, parameters).fetchall()
 
-    def value(self, sql: str, parameters: Sequence[Any] = ()) -> Any:
+    def column(self, sql: str, *parameters: Any) -> list[Any]:
+        return [row[0] for row in self.rows(sql, *parameters)]
+
+    def value(self, sql: str, *parameters: Any) -> Any:
         """The first column of the first row, or None."""
-        rows = self.rows(sql, parameters)
-        return rows[0][0] if rows else None
+        return next(iter(self.column(sql, *parameters)), None)
+
+    def run(self, sql: str, *parameters: Any) -> None:
+        self.rows(sql, *parameters)
+
+    def run_script(self, statements: str) -> None:
+        # `executescript` would commit first.
+        for statement in statements.split("\n\n"):
+            self.run(statement)
+
+    def run_each(self, sql: str, rows: Iterable[Sequence[Any]]) -> None:
+        with self.transaction():
+            self.connection().executemany(sql, rows)
 
     @contextmanager
-    def transaction(self) -> Iterator[Connection]:
-        """All or nothing. Takes the write lock first, so what is read inside stays true."""
-        with self._writing, self._explained():
-            db = self.connection()
-            db.execute("BEGIN IMMEDIATE")
-            try:
-                yield db
-                db.commit()
-            finally:
-                db.rollback()
+    def transaction(self) -> Iterator[None]:
+        """All or nothing, and what is read inside stays true. An inner one joins the outer."""
+        with self._writing, self._explained(), self._all_or_nothing():
+            yield
+
+    @contextmanager
+    def _all_or_nothing(self) -> Iterator[None]:
+        db = self.connection()
+        if db.in_transaction:
+            yield
+            return
+        db.execute("BEGIN IMMEDIATE")
+        try:
+            yield
+            db.commit()
+        finally:
+            db.rollback()
 
     def close(self) -> None:
         with self._writing:

@@ -1,19 +1,26 @@
 """Where a project lives, and the open databases and folder that make it up."""
 
+import hashlib
 import json
 import os
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 
+import platformdirs
 import psutil
 from filelock import BaseFileLock, FileLock, Timeout
 
 from fieldmark.store.cache.cache import Cache
+from fieldmark.store.cache.jobs import Jobs
+from fieldmark.store.cache.schema import CacheFile
 from fieldmark.store.errors import InputError, StorageError
 from fieldmark.store.images.folder import ImageFolder, check_is_folder
-from fieldmark.store.labels.backups import backups_of, restore
-from fieldmark.store.labels.log import LabelStore
+from fieldmark.store.labels.accounts import Accounts
+from fieldmark.store.labels.backups import LabelsFile, backups_of, opened_copy, restore
+from fieldmark.store.labels.checks import Checks
+from fieldmark.store.labels.log import Log
+from fieldmark.store.labels.state import State
+from fieldmark.store.scanning import rescan
 
 DEFAULT_DIRECTORY = ".fieldmark"
 LABELS_FILE = "labels.db"
@@ -24,12 +31,28 @@ NETWORK_FILE_SYSTEMS = (
 )
 
 
-@dataclass(frozen=True)
 class Store:
-    directory: Path
-    folder: ImageFolder
-    labels: LabelStore
-    cache: Cache
+    def __init__(self, directory: Path, folder: Path | None = None) -> None:
+        """Without `folder`, the one that the project remembers."""
+        self.directory = directory
+        self.labels_file = file = LabelsFile(directory / LABELS_FILE)
+        try:
+            self.folder = ImageFolder(_image_folder(file, folder))
+            self._cache_file = CacheFile(directory / "cache.db")
+        except BaseException:
+            file.close()
+            raise
+        self.id = file.setting("id")
+        self.log, self.state, self.checks = Log(file), State(file), Checks(file)
+        self.accounts = Accounts(file)
+        self.cache, self.jobs = Cache(self._cache_file), Jobs(self._cache_file)
+
+    def scan(self, *, retry_skipped: bool = False) -> None:
+        with self.jobs.running("scanning"):
+            rescan(self.folder, self.cache, self.log, retry_skipped=retry_skipped)
+
+    def keep_backups_fresh(self) -> None:
+        self.labels_file.roll_backups(self.log.revision())
 
     def running_app(self, port: int) -> BaseFileLock:
         """A lock for an app to hold while it runs."""
@@ -38,22 +61,41 @@ class Store:
     def close(self) -> None:
         # The labels are safe already, so a backup that fails must not fail the command.
         with suppress(StorageError, OSError):
-            self.labels.keep_backups_fresh()
-        self.labels.close()
-        self.cache.close()
+            self.keep_backups_fresh()
+        self.labels_file.close()
+        self._cache_file.close()
 
 
 def open_store(target: Path, project_dir: Path | None, *, create: bool) -> Store:
     """`target` is the image folder, or the directory of an existing project."""
     directory, folder = _locate(target, project_dir, create=create)
     _check_usable(directory)
-    labels = LabelStore(directory / LABELS_FILE)
-    try:
-        root = _image_folder(labels, directory, folder)
-        return Store(directory, ImageFolder(root), labels, Cache(directory / "cache.db"))
-    except BaseException:
-        labels.close()
-        raise
+    store = Store(directory, folder)
+    if directory != store.folder.root / DEFAULT_DIRECTORY:
+        with suppress(OSError):
+            (pointers := _pointers(store.folder.root)).mkdir(parents=True, exist_ok=True)
+            (pointers / _short_name(directory)).write_bytes(os.fsencode(directory))
+    return store
+
+
+def check_none_elsewhere(target: Path) -> None:
+    """Refuse to overlook a project that this user keeps outside its image folder."""
+    target = target.expanduser().resolve()
+    if not _holds_project(target) and not _holds_project(target / DEFAULT_DIRECTORY):
+        for pointer in _pointers(target).glob("*"):
+            if _holds_project(directory := Path(os.fsdecode(pointer.read_bytes()))):
+                raise InputError(
+                    f"The project of {target} is kept in {directory}. Name that directory instead."
+                )
+
+
+def _pointers(folder: Path) -> Path:
+    # Not in the image folder, which may be read-only.
+    return platformdirs.user_state_path("fieldmark") / "projects" / _short_name(folder)
+
+
+def _short_name(path: Path) -> str:
+    return hashlib.sha256(os.fsencode(path)).hexdigest()[:16]
 
 
 def restore_backup(target: Path, backup: Path) -> Path:
@@ -62,7 +104,28 @@ def restore_backup(target: Path, backup: Path) -> Path:
     # A running app would go on writing to the replaced file.
     if _has_running_app(directory):
         raise InputError("Stop the app that is running on this project, then restore.")
-    return restore(directory / LABELS_FILE, backup)
+
+    def vet(copy: LabelsFile) -> None:
+        # Where the labels are damaged, the newest sound backup says whose they were.
+        for file in (directory / LABELS_FILE, *reversed(backups_of(directory / LABELS_FILE))):
+            with suppress(StorageError, FileNotFoundError), opened_copy(file) as own:
+                if own.setting("id") != copy.setting("id") and not _may_adopt(own, copy, directory):
+                    raise InputError(f"{backup} is a backup of another project than {directory}.")
+                return copy.set_setting("folder", own.setting("folder") or '".."')
+        return None
+
+    return restore(directory / LABELS_FILE, backup, vet)
+
+
+def _may_adopt(own: LabelsFile, copy: LabelsFile, directory: Path) -> bool:
+    """A project that was made anew, as after a lost disk, takes any backup of its pictures."""
+    folder = ImageFolder(_remembered_folder(own, directory) or directory.parent)
+    wanted = {(picture.size, picture.hash) for picture in Log(copy).pictures()}
+    sizes = {size for size, _ in wanted}
+    return not Log(own).revision() and any(
+        file.size in sizes and (file.size, folder.hashed(file).hash) in wanted
+        for file in folder.walk()[0]
+    )
 
 
 def _has_running_app(directory: Path) -> bool:
@@ -119,10 +182,9 @@ def _is_on_network(path: Path) -> bool:
     )
 
 
-def _image_folder(labels: LabelStore, directory: Path, given: Path | None) -> Path:
-    # JSON, because a folder's name need not be valid text.
-    setting = labels.setting("folder")
-    stored = Path(os.path.normpath(directory / json.loads(setting))) if setting else None
+def _image_folder(labels: LabelsFile, given: Path | None) -> Path:
+    directory = labels.path.parent
+    stored = _remembered_folder(labels, directory)
     if given is None or given == stored:
         return stored or directory.parent
     if stored and stored.is_dir() and any(stored.iterdir()) and stored != directory.parent:
@@ -133,3 +195,9 @@ def _image_folder(labels: LabelStore, directory: Path, given: Path | None) -> Pa
     # A project inside its folder travels with it.
     labels.set_setting("folder", json.dumps(".." if given == directory.parent else str(given)))
     return given
+
+
+def _remembered_folder(labels: LabelsFile, directory: Path) -> Path | None:
+    # JSON, because a folder's name need not be valid text.
+    setting = labels.setting("folder")
+    return Path(os.path.normpath(directory / json.loads(setting))) if setting else None

@@ -1,5 +1,8 @@
 """Errors whose message is written for the person using Fieldmark."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class FieldmarkError(Exception):
     """Something the user can put right. The message is one line and names the cause."""
@@ -7,6 +10,14 @@ class FieldmarkError(Exception):
 
 class InputError(FieldmarkError, ValueError):
     """A file, path or name that cannot be used as given."""
+
+
+class FolderAwayError(InputError):
+    """The image folder is not there for now, as when its disk is unplugged."""
+
+
+class FileError(FieldmarkError, OSError):
+    """The system refuses to read or write a file."""
 
 
 class StorageError(FieldmarkError):
@@ -19,3 +30,15 @@ class CacheClearedError(StorageError):
 
 class UnreadableImageError(FieldmarkError):
     """A file cannot be decoded as an image. The message is the reason."""
+
+
+@contextmanager
+def file_errors() -> Iterator[None]:
+    """Makes each `OSError` a `FieldmarkError` too."""
+    try:
+        yield
+    except FieldmarkError:
+        raise
+    except OSError as error:
+        cause = f"Cannot use {error.filename}: {error.strerror}." if error.filename else str(error)
+        raise FileError(cause) from error

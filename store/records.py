@@ -10,8 +10,10 @@ from fieldmark.store.errors import InputError
 Source = Literal["expert", "imported", "accepted", "predicted"]
 Status = Literal["expert", "imported", "accepted", "skipped", "unsure", "unusable"]
 Remark = Literal["confirmed", "rejected", "referred", "pinned", "unpinned", "noted", "revoked"]
-ClassEdit = Literal["created", "renamed", "deleted", "described", "placed", "flagged", "unflagged"]
-AuditStep = Literal["opened", "drawn", "closed"]
+Verdict = Literal["carried", "released"]
+ClassEdit = Literal[
+    "created", "renamed", "merged", "deleted", "described", "placed", "flagged", "unflagged"
+]
 
 # Accepted labels are a model's guesses, so nothing learns from them.
 TRUSTED: tuple[Status, ...] = ("expert", "imported")
@@ -21,68 +23,78 @@ MAX_CLASS_NAME = 200
 class ImageFile(NamedTuple):
     path: str
     location: bytes
-    """The relative path as the file system spells it, which need not be valid text."""
+    """The relative path as the file system spells it. Empty for a picture that has left it."""
     size: int
-    modified_ns: int
+    modified_ns: int = 0
+    changed_ns: int = 0
+    """Unlike the others, it differs when two files of one size and age swap names. 0 if unknown."""
     hash: str | None = None
+    pixels: str | None = None
+    """A hash that editing the tags leaves as it is."""
     taken: str | None = None
     """The camera's capture time, in ISO 8601."""
 
+    def is_stamped_as(self, now: "ImageFile") -> bool:
+        """Whether the file system gives no sign that the file has changed since."""
+        return self[2:4] == now[2:4] and self.changed_ns in (now.changed_ns, 0)
 
-@dataclass(frozen=True, slots=True)
-class Change:
-    """One event to store: about an image, a class, or both."""
 
-    kind: Status | Remark | ClassEdit | AuditStep
+class Box(NamedTuple):
+    """In shares of the upright image."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+
+
+class ClassId(int):
+    """Stands for a class whatever it is called by now."""
+
+
+class Change(NamedTuple):
+    """One event to store: about an item, a class, or both."""
+
+    kind: Status | Remark | Verdict | ClassEdit
     file: ImageFile | None = None
-    label: str | None = None
+    label: str | ClassId | None = None
+    """A name that no class has makes one."""
     text: str | None = None
     """A note; a class's new name, description or parent; or JSON that the kind explains."""
+    box: Box | None = None
     suggested: str | None = None
     model: int | None = None
-
-
-class Event(NamedTuple):
-    """A stored change, with who made it and when."""
-
-    kind: str
-    path: str
-    label: str
-    text: str
-    annotator: str
-    at: str
-    action: int
-    hash: str
+    believed: int | None = None
+    """The action behind the decision that was on show, or 0 if none was."""
+    check: int | None = None
+    """The check for which this was answered blind."""
 
 
 class Decision(NamedTuple):
-    """Where one image stands now. A skipped, unsure or unusable image has no label."""
+    """Where one item stands now. A skipped, unsure or unusable item has no label."""
 
     status: Status
     label: str | None
+    class_id: int | None
     annotator: str
     at: str
     action: int
-    hash: str
-    """Of the file's content at the time."""
-    note: str = ""
-    confidence: float | None = 1.0
-    earlier: tuple[str, str] | None = None
-    """Another expert who had labelled it before, and as what."""
-    is_confirmed: bool = False
+    note: str
+    confidence: float | None
+    is_confirmed: bool
     """Looked at again in a review, which ends any doubt or dispute."""
-
-    @property
-    def dissent(self) -> tuple[str, str] | None:
-        differs = self.earlier and self.label and self.earlier[1] != self.label
-        return self.earlier if differs and not self.is_confirmed else None
+    dissent: tuple[str, str, str | None] | None
+    """Another expert who differs, with their status and label."""
+    is_pinned: bool
+    referred_by: str | None
+    """Who is waiting for a second opinion on it."""
 
 
 class ClassInfo(NamedTuple):
+    """As a class list gives it."""
+
     description: str = ""
     parent: str = ""
-    pinned: tuple[str, ...] = ()
-    is_critical: bool = False
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,58 +1,116 @@
-"""Bringing the list of files up to date with the folder, so that labels follow their images."""
+"""Bringing the list of files up to date with the folder, so that labels follow their pictures."""
 
 from collections import defaultdict
-from contextlib import suppress
-from pathlib import PurePosixPath
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from contextlib import nullcontext, suppress
 
 from fieldmark.store.cache.cache import Cache
+from fieldmark.store.errors import UnreadableImageError
 from fieldmark.store.images.folder import ImageFolder, folder_labels
-from fieldmark.store.labels.log import LabelStore
+from fieldmark.store.labels.log import Log
+from fieldmark.store.labels.pictures import Picture
 from fieldmark.store.records import ImageFile
 
+# What a picture and a file must share to be one, the best evidence first.
+EVIDENCE: tuple[Callable[[Picture | ImageFile], Hashable], ...] = (
+    lambda one: (one.path, one.hash),
+    lambda one: one.pixels and (one.path, one.pixels),
+    lambda one: (one.path.rpartition("/")[2], one.hash),
+    lambda one: one.hash,
+    lambda one: one.pixels,
+)
 
-def rescan(folder: ImageFolder, cache: Cache, labels: LabelStore, *, retry_skipped: bool) -> None:
+
+def rescan(folder: ImageFolder, cache: Cache, log: Log, *, retry_skipped: bool) -> None:
     found, problems = folder.walk()
-    stamps = cache.file_stamps()
-    if stamps:
+    if listed := cache.files():
         folder.check_connected()
     retried = cache.problems() if retry_skipped else {}
-    changed = [
-        file
-        for file in found
-        if (file.path, file.size, file.modified_ns) not in stamps or file.path in retried
-    ]
-    if cache.is_scanned() and not changed and len(found) == len(stamps):
+    files = {file.path: _as_known(folder, file, listed.get(file.path)) for file in found}
+    pictures = log.pictures()
+    for path in _worth_reading(pictures, files, listed):
+        with suppress(OSError, UnreadableImageError):
+            files[path] = folder.identified(files[path])
+    moved = whereabouts(pictures, files)
+    changed = [file for path, file in files.items() if file != listed.get(path) or path in retried]
+    if not (moved or changed or len(files) < len(listed)) and cache.is_scanned():
         return
-    known, present = {path for path, _, _ in stamps}, {file.path for file in found}
-    logged = labels.contents()
-    vanished = {path: content for path, content in logged.items() if path not in present}
-    newcomers = [file for file in changed if file.path not in known and file.path not in logged]
-    labels.move(_find_moves(folder, vanished, newcomers))
-    cache.update_files(changed, problems=problems, gone=known - present)
-    cache.set_note("subfolders", sorted({path.rpartition("/")[0] for path in present}))
+    # So that no answer is stored between the two changes.
+    with log.transaction() if moved else nullcontext():
+        if moved:
+            log.move(moved)
+        cache.list_files(changed, problems=problems, gone=listed.keys() - files.keys())
+    cache.set_note("subfolders", sorted({path.rpartition("/")[0] for path in files}))
     cache.set_note("class folders", len(set(folder_labels(found).values())))
 
 
-def _find_moves(
-    folder: ImageFolder, vanished: dict[str, tuple[str, int]], newcomers: list[ImageFile]
-) -> dict[str, str]:
-    """Pair vanished paths with new files of the same content."""
-    sizes = {size for _, size in vanished.values()}
-    candidates: dict[str | None, list[str]] = defaultdict(list)
-    for file in newcomers:
-        if file.size in sizes:
-            with suppress(OSError):
-                candidates[folder.hashed(file).hash].append(file.path)
-    moves = {}
-    # Among identical files, those that kept their name are paired first.
-    for needs_same_name in (True, False):
-        for old, (content_hash, _) in sorted(vanished.items()):
-            fitting = [
-                new
-                for new in candidates[content_hash]
-                if not needs_same_name or PurePosixPath(new).name == PurePosixPath(old).name
-            ]
-            if fitting and old not in moves:
-                moves[old] = fitting[0]
-                candidates[content_hash].remove(fitting[0])
-    return moves
+def _as_known(folder: ImageFolder, file: ImageFile, listed: ImageFile | None) -> ImageFile:
+    """With what is known of its content, if that is the same as when it was listed."""
+    if listed and listed.hash and listed.size == file.size:
+        with suppress(OSError):
+            if listed.is_stamped_as(file) or (file := folder.hashed(file)).hash == listed.hash:
+                return ImageFile(*file[:5], *listed[5:])
+    return file
+
+
+def _worth_reading(
+    pictures: Sequence[Picture], files: Mapping[str, ImageFile], listed: Mapping[str, ImageFile]
+) -> list[str]:
+    """The files that could be one of the pictures. Embedding reads the others in time."""
+    lost = [p for p in pictures if p.path not in files or files[p.path].hash != p.hash]
+    # One that has only just gone may have been edited as well, and so have any size.
+    if any(not p.size or (p.has_path and (p.path in listed or not listed)) for p in lost):
+        return [path for path, file in files.items() if not file.pixels]
+    paths, sizes = {picture.path for picture in pictures}, {picture.size for picture in lost}
+    return [
+        p for p, file in files.items() if not file.pixels and (p in paths or file.size in sizes)
+    ]
+
+
+def whereabouts(pictures: Sequence[Picture], files: Mapping[str, ImageFile]) -> list[Picture]:
+    """Those of the pictures that are no longer as the log has them."""
+    holders = {
+        picture.path: picture
+        for picture in pictures
+        # A file that cannot be read for now is given the benefit of the doubt.
+        if picture.has_path
+        and picture.path in files
+        and files[picture.path].hash in (picture.hash, None)
+    }
+    for worth in (2, 1, 0):
+        lost = [p for p in reversed(pictures) if p.worth == worth and holders.get(p.path) != p]
+        _find(lost, files, holders)
+    now = {
+        picture.id: picture._replace(
+            path=path, has_path=True, size=file.size, hash=file.hash, pixels=file.pixels
+        )
+        if (file := files[path]).hash
+        else picture
+        for path, picture in holders.items()
+    }
+    # A missing picture keeps its name for as long as nothing else has that path.
+    taken = set[str]()
+    for picture in sorted(pictures, key=lambda p: (not p.has_path, -p.id)):
+        if picture.id not in now:
+            is_free = picture.path not in files and picture.path not in taken
+            now[picture.id] = picture._replace(has_path=is_free)
+            taken.add(picture.path)
+    return [now[picture.id] for picture in pictures if now[picture.id] != picture]
+
+
+def _find(lost: list[Picture], files: Mapping[str, ImageFile], holders: dict[str, Picture]) -> None:
+    """Give each a file that shows it, unless a picture of as much worth has that one."""
+    placed = {picture.id for picture in holders.values()} if lost else set()
+    if not (lost := [picture for picture in lost if picture.id not in placed]):
+        return
+    wanted = {content for p in lost for content in (p.hash, p.pixels) if content}
+    alike = [file for file in files.values() if file.hash in wanted or file.pixels in wanted]
+    for evidence in EVIDENCE:
+        free = defaultdict(list)
+        for file in sorted(alike, key=lambda file: (file.path in holders, file.path), reverse=True):
+            if file.path not in holders or holders[file.path].worth < lost[0].worth:
+                free[evidence(file)].append(file.path)
+        for picture in lost:
+            if picture.id not in placed and evidence(picture) and free[evidence(picture)]:
+                holders[free[evidence(picture)].pop()] = picture
+                placed.add(picture.id)

@@ -5,15 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import timm
-import torch
 from hypothesis import HealthCheck, settings
 from PIL import Image
 
 from fieldmark.app import Project
 from fieldmark.app.demo import write_sample
 from fieldmark.app.embedding.recipe import DEFAULT_BACKBONE
-from fieldmark.engine.backbone.weights import save_weights
+from fieldmark.engine.backbone.weights import load_pretrained, save_weights
 
 pytest_plugins = ["driving"]
 
@@ -26,6 +24,14 @@ settings.register_profile(
     suppress_health_check=[HealthCheck.too_slow],
 )
 settings.load_profile("quick")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def own_user_state(tmp_path_factory):
+    """Where projects that lie outside their folders are remembered."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_STATE_HOME", str(tmp_path_factory.mktemp("state")))
+        yield
 
 
 @pytest.fixture(scope="session")
@@ -109,17 +115,16 @@ def fieldmark():
 
 @pytest.fixture(scope="session")
 def untuned_sample(indexed_sample, tmp_path_factory):
-    """The moths, tiny and turned, 130 of them labelled, under a ResNet that was never trained."""
+    """The moths, tiny and turned, 130 of them labelled, under a pretrained ResNet at 48 px."""
     folder = tmp_path_factory.mktemp("untuned") / "moths"
     folder.mkdir()
     for number, path in enumerate(indexed_sample[1]):
         moth = Image.open(indexed_sample[0] / path).resize((96, 96))
         moth.rotate(90 * number).save(folder / path, quality=95)
-    torch.manual_seed(0)
-    untrained = folder.with_name("untrained.safetensors")
-    save_weights(timm.create_model("resnet18").state_dict(), untrained, side=48)
+    weights = folder.with_name("resnet.safetensors")
+    save_weights(load_pretrained("resnet18.a1_in1k", None).model.state_dict(), weights, side=48)
     with Project.open(folder) as project:
-        project.use_backbone("resnet18.a1_in1k", untrained)
+        project.use_backbone("resnet18.a1_in1k", weights)
         project.index()
         project.study()
         project.label(dict(list(indexed_sample[1].items())[:130]))
@@ -133,6 +138,8 @@ def tuned_sample(untuned_sample, tmp_path_factory):
     folder, told = shutil.copytree(untuned_sample, tmp_path_factory.mktemp("tuned") / "moths"), []
     with Project.open(folder) as project, pytest.MonkeyPatch.context() as quicker:
         quicker.setattr("fieldmark.engine.tuning.framing.TINY_SIDES", (70, 56))
+        quicker.setattr("fieldmark.app.tuning.progress.SECONDS_TO_JUDGE_SPEED", 0)
+        quicker.setattr("fieldmark.app.tuning.progress.TELL_EVERY_SECONDS", 0)
         outcome = project.finetune(backbone=DEFAULT_BACKBONE, steps=3, progress=told.append)
     return folder, outcome, told
 

@@ -12,15 +12,13 @@ from typing import Annotated
 
 import typer
 
+from fieldmark import app
+from fieldmark.app import web
 from fieldmark.app.cli.bars import counting, tuning_bar
-from fieldmark.app.project import NO_LABELS, Project
+from fieldmark.app.project import Project
 from fieldmark.engine.learning.settings import VARIANTS
-from fieldmark.store.directory import restore_backup
 from fieldmark.store.errors import FieldmarkError, InputError
 from fieldmark.store.formats.model import is_model
-from fieldmark.store.images.folder import IMAGE_SUFFIXES
-
-SCANNED_AT_START = 20_000
 
 cli = typer.Typer(
     help="Label fine-grained images with as few expert decisions as possible.",
@@ -73,12 +71,10 @@ class Include(StrEnum):
 @cli.command()
 def demo(port: Port = None, no_browser: NoBrowser = False) -> None:
     """Label a sample of drawn moths."""
-    from fieldmark.app.demo import write_sample
-
     folder = Path(typer.get_app_dir("fieldmark")) / "drawn-moths"
     if not folder.exists():
         typer.echo(f"Drawing the sample into {folder}")
-        write_sample(folder)
+        app.demo.write_sample(folder)
     label(folder, port=port, no_browser=no_browser)
 
 
@@ -98,11 +94,9 @@ def label(
     ] = False,
 ) -> None:
     """Label the images in a folder, in your browser."""
-    with Project.open(folder, project_dir, has_worker=True) as project:
+    with Project.open(folder, project_dir, second=False, has_worker=True) as project:
         _prepare(project, backbone, weights)
-        from fieldmark.app.web.launch import launch
-
-        launch(project, host=host, port=port, login=login, open_browser=not no_browser)
+        web.launch.launch(project, host=host, port=port, login=login, open_browser=not no_browser)
 
 
 @cli.command()
@@ -116,7 +110,7 @@ def index(
     ] = None,
 ) -> None:
     """Find and embed new images, then exit."""
-    with Project.open(folder, project_dir) as project:
+    with Project.open(folder, project_dir, second=False) as project:
         _prepare(project, backbone, weights)
         _index_with_progress(project, ray)
         for path, reason in project.skipped_files().items():
@@ -132,7 +126,7 @@ def import_(
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
 ) -> None:
     """Take labels from a table, a JSON file or a data set's folder."""
-    with Project.open(target) as project:
+    with Project.open(target, second=False) as project:
         plan = project.import_labels(source, dry_run=dry_run)
     typer.echo(f"{'Would import' if dry_run else 'Imported'} {len(plan.changes):,} labels.")
     for remark in plan.remarks():
@@ -143,8 +137,8 @@ def import_(
 def train(target: Existing) -> None:
     """Retrain once, in the foreground."""
     with Project.open(target, create=False) as project:
-        if not project.labels():
-            raise InputError(NO_LABELS)
+        if not project.status().labelled:
+            raise InputError("There are no labels to train on. Label or import some first.")
         if not project.status().images:  # The cache was deleted.
             _index_with_progress(project)
         project.train()
@@ -177,9 +171,7 @@ def finetune(
 ) -> None:
     """Train the backbone on your images, and use it if it does better."""
     if "TORCHELASTIC_RUN_ID" in os.environ and os.environ["RANK"] != "0":
-        from fieldmark.app.tuning.training import follow
-
-        return follow()
+        return Project.assist_finetuning()
     with Project.open(target, create=False) as project:
         if undo:
             project.undo_finetune()
@@ -222,7 +214,8 @@ def status(
     """Count the images and labels."""
     with Project.open(target, create=False) as project:
         fields = asdict(project.status())
-    lines = (f"{name.replace('_', ' ')}: {value}" for name, value in fields.items())
+    lines = [f"{n.replace('_', ' ')}: {value}" for n, value in fields.items() if n != "failed_jobs"]
+    lines += [f"{job} has stopped: {reason}" for job, reason in fields["failed_jobs"].items()]
     typer.echo(json.dumps(fields) if as_json else "\n".join(lines))
 
 
@@ -314,7 +307,7 @@ def backup(
 ) -> None:
     """Copy the labels to a file, or restore them from one."""
     if restore:
-        aside = restore_backup(target, restore)
+        aside = Project.restore(target, restore)
         typer.echo(f"Restored {restore}. What it replaced is kept in {aside}")
         return
     with Project.open(target, create=False) as project:
@@ -341,29 +334,27 @@ def simulate(
     ] = None,
 ) -> None:
     """See how many labels a folder with known classes would have needed."""
-    from fieldmark.app import simulation
-
     if plot and (plot.suffix.lower() not in (".png", ".svg", ".pdf") or not plot.parent.is_dir()):
         raise InputError(f"Cannot write {plot}. Name a .png, .svg or .pdf in an existing folder.")
     settings = replace(VARIANTS[variant], unlabelled_share=unlabelled_share, seed=seed)
-    with Project.open(folder, project_dir) as project:
+    with Project.open(folder, project_dir, second=False) as project:
         project.scan()
-        simulation.hidden_truth(project)  # Refuses the wrong layout before the long wait.
+        app.simulation.hidden_truth(project)  # Refuses the wrong layout before the long wait.
         _index_with_progress(project)
-        truth, started = simulation.hidden_truth(project), time.monotonic()
+        truth, started = app.simulation.hidden_truth(project), time.monotonic()
         views = project.study()
         typer.echo(
             f"Second views: {views:,} new backbone passes in {time.monotonic() - started:.0f} s"
         )
         typer.echo(f"{len(truth):,} images in {len(set(truth.values()))} classes, simulated expert")
         typer.echo("labels  accuracy  classes found")
-        budgets = sorted(set(labels or simulation.usual_budgets(len(truth))))
+        budgets = sorted(set(labels or app.simulation.usual_budgets(len(truth))))
         curve = []
-        for point in simulation.simulate(project, truth, budgets, settings):
+        for point in app.simulation.simulate(project, truth, budgets, settings):
             typer.echo(f"{point.labels:6}  {point.accuracy:8.1%}  {point.classes_found:13}")
             curve.append(point)
         plot = plot or project.store.directory / "simulation.png"
-    simulation.plot(curve, len(truth), plot)
+    app.simulation.plot(curve, len(truth), plot)
     typer.echo(f"The plot is {plot}")
 
 
@@ -374,8 +365,8 @@ def user(
     remove: Annotated[bool, typer.Option("--remove", help="End their access.")] = False,
 ) -> None:
     """Give an expert a new password for a shared project."""
-    with Project.open(target) as project:
-        accounts = project.store.labels.accounts
+    with Project.open(target, second=False) as project:
+        accounts = project.store.accounts
         if remove:
             accounts.remove(name)
             typer.echo(f"{name} can no longer log in. Their labels are kept.")
@@ -384,12 +375,11 @@ def user(
 
 
 def _prepare(project: Project, backbone: str | None, weights: Path | None) -> None:
-    # A long list of files is brought up to date later, so that the app opens at once.
-    if project.status().images < SCANNED_AT_START:
+    # A list that exists is brought up to date later, so that the app opens at once.
+    if not project.status().images:
         project.scan()
     if not ((now := project.status()).images or now.skipped_files or now.labelled):
-        kinds = " ".join(IMAGE_SUFFIXES)
-        raise InputError(f"No images in {project.store.folder.root}. Fieldmark looks for {kinds}")
+        raise project.store.folder.has_no_images()
     if backbone or weights:
         project.use_backbone(backbone, weights)
 

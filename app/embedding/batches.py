@@ -7,9 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fieldmark.app.embedding.recipe import Recipe
-from fieldmark.app.embedding.vectors import as_bytes
+from fieldmark.app.embedding.vectors import NOT_NUMBERS, as_bytes
 from fieldmark.engine.arrays import Floats
-from fieldmark.engine.backbone.embedder import Embedder, Features, as_pixels, open_embedder
+from fieldmark.engine.backbone.embedder import Embedder, Features, as_pixels
+from fieldmark.engine.backbone.runtimes import open_embedder
 from fieldmark.engine.backbone.views import second_view
 from fieldmark.store.errors import UnreadableImageError
 from fieldmark.store.images.decode import decode
@@ -25,7 +26,7 @@ def load_embedder(recipe: Recipe) -> Embedder:
 
 class Embedded(NamedTuple):
     files: list[ImageFile]
-    """With their hash and capture time."""
+    """With their hashes and capture time."""
     problems: dict[str, str]
     by_hash: dict[str, bytes]
 
@@ -50,14 +51,15 @@ class Job(NamedTuple):
         embedder, pixels, problems, seen = load_embedder(self.recipe), {}, {}, []
         for file in files:
             try:
-                file = self.folder.identified(file)
+                file, image = self.folder.hashed(file), None
                 assert file.hash
                 if not self.is_known(file.hash):
                     side = embedder.side * (2 if self.second_views else 1)
                     image = decode(self.folder.locate(file), at_least=side)
-                    if self.second_views:
-                        image = second_view(image, np.random.default_rng(int(file.hash, 16)))
-                    pixels[file.hash] = as_pixels(image, embedder.side)
+                    random = np.random.default_rng(int(file.hash, 16))
+                    shown = second_view(image, random) if self.second_views else image
+                    pixels[file.hash] = as_pixels(shown, embedder.side)
+                file = self.folder.identified(file, image)
             except UnreadableImageError as error:
                 problems[file.path] = str(error)
             except OSError as error:
@@ -69,11 +71,15 @@ class Job(NamedTuple):
         return Passed(seen, problems, list(pixels), features)
 
     def pool(self, passed: Passed, projection: Floats) -> Embedded:
-        by_hash = {}
+        by_hash: dict[str | None, bytes | None] = {}
         if passed.features:
             descriptors = load_embedder(self.recipe).describe(passed.features, projection)
             by_hash = dict(zip(passed.hashes, map(as_bytes, *descriptors), strict=True))
-        return Embedded(passed.files, passed.problems, by_hash)
+        spoilt = {
+            file.path: NOT_NUMBERS for file in passed.files if not by_hash.get(file.hash, True)
+        }
+        sound = {content: data for content, data in by_hash.items() if content and data}
+        return Embedded(passed.files, passed.problems | spoilt, sound)
 
     def embed(self, files: Sequence[ImageFile], projection: Floats) -> Embedded:
         return self.pool(self.run_backbone(files), projection)

@@ -24,7 +24,7 @@ def embed_on_ray(
         raise InputError("--ray needs a running cluster. Without it, every core here is used.")
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
     try:
-        import ray.data
+        import ray.data  # noqa: PLC0415, since it is optional.
     except ImportError:
         raise FieldmarkError(
             'Ray is not installed. In a clone, run: pip install ".[ray]"'

@@ -12,6 +12,7 @@ import numpy as np
 import safetensors.numpy
 from joblib import cpu_count
 
+from fieldmark.app import embedding
 from fieldmark.app.embedding.batches import Embedded, Job, Passed, load_embedder
 from fieldmark.app.embedding.recipe import Recipe
 from fieldmark.app.embedding.vectors import stored_projection
@@ -29,7 +30,7 @@ Result = TypeVar("Result")
 
 def embed_missing(store: Store, *, ray: str | None = None) -> Iterator[tuple[int, int]]:
     """Embed and store bit by bit, yielding the files done and the files to do in all."""
-    recipe, cache = Recipe.of(store.labels), store.cache
+    recipe, cache = Recipe.of(store), store.cache
     if cache.count_embedded(recipe.key) == cache.count_images():
         return
     files, done = _in_useful_order(store, cache.unembedded(recipe.key)), 0
@@ -50,10 +51,8 @@ def embed_files(
     if (projection := stored_projection(cache, recipe)) is not None:
         rest = files[sum(len(batch.files) for batch in first) :]
         if ray:
-            from fieldmark.app.embedding.cluster import embed_on_ray
-
             job_there = job._replace(is_known=cache.embedded_hashes(recipe.key).__contains__)
-            later = embed_on_ray(ray, job_there, rest, projection)
+            later = embedding.cluster.embed_on_ray(ray, job_there, rest, projection)
         else:
             later = embed_here(job, rest, projection)
         pooled = [_joined([job.pool(batch, projection) for batch in first])] if first else []
@@ -83,7 +82,7 @@ def _fit_projection(cache: Cache, job: Job, files: Sequence[ImageFile]) -> list[
 
 def embed_views(store: Store, recipe: Recipe | None = None) -> Iterator[int]:
     """Embed the second views that are missing, yielding how many each batch held."""
-    live, cache = Recipe.of(store.labels), store.cache
+    live, cache = Recipe.of(store), store.cache
     recipe = recipe or live
     projection, done = stored_projection(cache, recipe), cache.embedded_hashes(recipe.views_key)
     wanted = [file for file in cache.first_embedded(live.key, MOST_VIEWS) if file.hash not in done]
@@ -101,7 +100,7 @@ def embed_views(store: Store, recipe: Recipe | None = None) -> Iterator[int]:
 
 def _in_useful_order(store: Store, files: list[ImageFile]) -> list[ImageFile]:
     """A sample of the whole first; then labelled images, to learn from; then the rest."""
-    decisions = store.labels.state().decisions
+    decisions = store.state.decisions()
     later = sorted(files[FIRST_IMAGES:], key=lambda file: file.path not in decisions)
     return files[:FIRST_IMAGES] + later
 

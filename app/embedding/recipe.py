@@ -8,8 +8,9 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from fieldmark.engine.errors import BackboneError
+from fieldmark.store.directory import Store
 from fieldmark.store.errors import FieldmarkError, InputError
-from fieldmark.store.labels.log import LabelStore
 
 DEFAULT_BACKBONE = "vit_small_patch14_dinov2.lvd142m"
 # Raise this when decoding, resizing or what is cached changes, so that two kinds never mix.
@@ -34,9 +35,22 @@ class Recipe:
             digest = hashlib.file_digest(file, "sha256").hexdigest()[:12]
         return cls(backbone, str(weights.absolute()), digest)
 
+    def choosing(self, backbone: str | None, weights: Path | None) -> "Recipe":
+        """Naming again what a fine-tuning started from keeps the fine-tuning."""
+        chosen, root = Recipe.chosen(backbone or self.backbone, weights), self.lineage[-1]
+        if chosen.weights_hash == root.weights_hash and backbone in (None, root.backbone):
+            return self._rooted_in(replace(root, weights=chosen.weights))
+        is_own = chosen.key == self.key or (
+            self.earlier and (backbone, weights) == (self.backbone, None)
+        )
+        return self if is_own else chosen
+
+    def _rooted_in(self, root: "Recipe") -> "Recipe":
+        return replace(self, earlier=self.earlier._rooted_in(root)) if self.earlier else root
+
     @classmethod
-    def of(cls, labels: LabelStore) -> "Recipe":
-        return cls._from(json.loads(labels.setting("backbone") or "{}"), labels.directory)
+    def of(cls, store: Store) -> "Recipe":
+        return cls._from(json.loads(store.labels_file.setting("backbone") or "{}"), store.directory)
 
     @classmethod
     def _from(cls, fields: dict[str, Any], directory: Path) -> "Recipe":
@@ -48,8 +62,8 @@ class Recipe:
             return earlier
         return replace(cls(**fields), weights=str(weights), earlier=earlier)
 
-    def save(self, labels: LabelStore) -> None:
-        labels.set_setting("backbone", json.dumps(self._fields(labels.directory)))
+    def save(self, store: Store) -> None:
+        store.labels_file.set_setting("backbone", json.dumps(self._fields(store.directory)))
 
     def _fields(self, directory: Path) -> dict[str, Any]:
         fields: dict[str, Any] = {
@@ -71,8 +85,6 @@ class Recipe:
     @contextmanager
     def loading(self) -> Iterator[Path | None]:
         """Gives the weights' file, and turns a failure to load them into a `FieldmarkError`."""
-        from fieldmark.engine.backbone.embedder import BackboneError
-
         try:
             yield Path(self.weights) if self.weights else None
         except BackboneError as error:

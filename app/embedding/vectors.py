@@ -11,6 +11,7 @@ from fieldmark.engine.backbone.descriptors import Descriptors
 from fieldmark.store.cache.cache import Cache
 
 CHUNK = 4096
+NOT_NUMBERS = "the model gives values for it that are not numbers"
 
 
 def stored_projection(cache: Cache, recipe: Recipe) -> Floats | None:
@@ -18,12 +19,22 @@ def stored_projection(cache: Cache, recipe: Recipe) -> Floats | None:
     return safetensors.numpy.load(data)["projection"] if data else None
 
 
-def as_bytes(vector: Floats, covariance: Floats) -> bytes:
-    return np.concatenate([vector, covariance], dtype=np.float16).tobytes()
+def as_bytes(vector: Floats, covariance: Floats) -> bytes | None:
+    """None if they are not all numbers."""
+    with np.errstate(over="ignore"):
+        values = np.concatenate([vector, covariance], dtype=np.float16)
+    return values.tobytes() if np.isfinite(values).all() else None
 
 
 def descriptors(cache: Cache, recipe: Recipe, ids: Sequence[int]) -> Descriptors:
-    return from_bytes(cache, recipe, cache.embeddings(ids), len(ids))
+    """One that is not all numbers is blanked, and its image is skipped from then on."""
+    found = from_bytes(cache, recipe, cache.embeddings(ids), len(ids))
+    if (
+        spoilt := ~np.isfinite(found.vectors).all(axis=1) | ~np.isfinite(found.covariances[:, 0])
+    ).any():
+        found.vectors[spoilt] = found.covariances[spoilt] = 0
+        cache.discard_embeddings(np.array(ids)[spoilt].tolist(), NOT_NUMBERS)
+    return found
 
 
 def from_bytes(cache: Cache, recipe: Recipe, data: bytes, count: int) -> Descriptors:
@@ -44,7 +55,7 @@ def vectors(cache: Cache, recipe: Recipe, ids: Sequence[int]) -> Floats:
     for at in range(0, len(ids), CHUNK):
         data = cache.embeddings(ids[at : at + CHUNK], first_bytes=found[0].nbytes)
         found[at : at + CHUNK] = np.frombuffer(data, np.float16).reshape(-1, width)
-    return found
+    return np.nan_to_num(found, copy=False, posinf=0, neginf=0)
 
 
 def _covariance_length(cache: Cache, recipe: Recipe) -> int:

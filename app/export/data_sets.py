@@ -1,25 +1,28 @@
 """Choosing what goes into an export, and saying so on its card."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import nullcontext, suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import Any, cast, get_args
 
 import numpy as np
 
+from fieldmark.app import quality
 from fieldmark.app.embedding.recipe import Recipe
+from fieldmark.app.embedding.vectors import vectors
+from fieldmark.app.model.freshness import is_all_embedded
+from fieldmark.app.model.live import Live
+from fieldmark.app.quality.accuracy import accuracy
 from fieldmark.app.quality.statements import of_acceptances, of_accuracy
-from fieldmark.store.errors import InputError
+from fieldmark.store import formats
+from fieldmark.store.directory import Store
+from fieldmark.store.errors import FolderAwayError, InputError
 from fieldmark.store.formats.card import data_card
 from fieldmark.store.formats.data_set import DataSet, plain
 from fieldmark.store.formats.exporting import check_destination, write_export
-from fieldmark.store.labels.state import LabelState
 from fieldmark.store.records import Prediction, Source
-
-if TYPE_CHECKING:
-    from fieldmark.app.project import Project
 
 
 @dataclass(frozen=True)
@@ -36,6 +39,12 @@ class ExportOptions:
     """'folder', or an imported column."""
     seed: int = 0
     link: bool = False
+
+    @classmethod
+    def given(cls, options: Mapping[str, Any]) -> "ExportOptions":
+        if strange := options.keys() - (names := [field.name for field in fields(cls)]):
+            raise InputError(f"There is no option {min(strange)!r}, only {', '.join(names)}.")
+        return cls(**options)
 
     def __post_init__(self) -> None:
         if strange := set(self.sources) - set(get_args(Source)):
@@ -62,38 +71,38 @@ class ExportOptions:
 
 
 def export(
-    project: "Project",
+    live: Live,
     out: Path,
     format_name: str | None,
     options: ExportOptions,
     *,
     overwrite: bool,
 ) -> int:
-    format = check_destination(project.store, out, format_name, overwrite=overwrite)
+    store = live.store
+    format = check_destination(store, out, format_name, overwrite=overwrite)
     if options.link and format.suffix:
         raise InputError(f"Links are for formats with images in them, not for {format.suffix}.")
-    if not project.has_worker:
-        # A table of labels can be written while the images' disk is away.
-        with nullcontext() if not format.suffix else suppress(InputError):
-            project.scan()
-        if options.needs_model or options.embeddings or options.split:
-            project.index()
-        if options.needs_model:
-            project.current_advice()
-    elif (options.embeddings or options.split) and (now := project.status()).embedded < now.images:
+    # A table of labels can be written while the images' disk is away.
+    with nullcontext() if not format.suffix else suppress(FolderAwayError):
+        store.scan()
+    if not live.has_worker and (options.needs_model or options.embeddings or options.split):
+        live.index()
+    if (options.embeddings or options.split) and not is_all_embedded(store):
         raise InputError("A split or embeddings need every image to be ready. Try again then.")
-    data, remarks = _assemble(project, options, with_images=not format.suffix)
-    checks = [" ".join(of_accuracy(project.accuracy())), *of_acceptances(project.state())]
+    if options.needs_model:
+        live.current()
+    data, remarks = _assemble(live, options, with_images=not format.suffix)
+    checks = [" ".join(of_accuracy(accuracy(store))), *of_acceptances(store)]
     write_export(out, format, data, data_card(data, checks + remarks))
     return len(data.rows)
 
 
 def _assemble(
-    project: "Project", options: ExportOptions, *, with_images: bool
+    live: Live, options: ExportOptions, *, with_images: bool
 ) -> tuple[DataSet, list[str]]:
     """The data set, and remarks for its card."""
-    store, state, remarks = project.store, project.state(), []
-    rows = project.predictions() if "predicted" in options.wanted else labelled(state)
+    store, remarks = live.store, []
+    rows = predictions(live) if "predicted" in options.wanted else labelled(store)
     wanted, floor = options.wanted, options.min_confidence
     rows = [row for row in rows if row.source in wanted and (row.confidence or 0) >= floor]
     if floor:
@@ -101,26 +110,24 @@ def _assemble(
     files = store.cache.files_at(row.path for row in rows)
     ids: dict[str, int] = {}
     if options.embeddings:
-        embedded = store.cache.embedded(Recipe.of(store.labels).key)
+        embedded = store.cache.embedded(Recipe.of(store).key)
         ids = dict(zip(embedded.paths, embedded.embedding_ids, strict=True))
     if with_images or options.embeddings:
         usable = (
             ids.keys() if options.embeddings else files.keys()
-        ) - project.skipped_files().keys()
+        ) - store.cache.problems().keys()
         if lost := sum(row.path not in usable for row in rows):
             remarks.append(
                 f"{lost:,} images are left out, since their files are missing or damaged."
             )
         rows = [row for row in rows if row.path in usable]
-    data = DataSet(rows, store.folder, files, state.columns, link=options.link)
+    data = DataSet(rows, store.folder, files, store.state.columns(), link=options.link)
     if options.split:
-        data = _split(project, data, options, remarks)
+        data = _split(live, data, options, remarks)
     if options.soft_labels:
-        data = replace(data, soft_labels=_soft_labels(project, data.rows))
+        data = replace(data, soft_labels=_soft_labels(live, data.rows))
     if options.embeddings and data.rows:
-        from fieldmark.app.embedding.vectors import vectors
-
-        recipe = Recipe.of(store.labels)
+        recipe = Recipe.of(store)
         found = vectors(store.cache, recipe, [ids[row.path] for row in data.rows])
         data = replace(data, embeddings=found)
         remarks.append(f"Embeddings are from {recipe.backbone}, in the order of the rows.")
@@ -132,27 +139,37 @@ def _assemble(
     return data, remarks
 
 
-def labelled(state: LabelState) -> list[Prediction]:
+def labelled(store: Store) -> list[Prediction]:
     return [
-        Prediction(path, d.label, d.confidence, d.status, d.annotator, d.at)
-        for path, d in sorted(state.decisions.items())
-        if d.status in ("expert", "imported", "accepted")
+        Prediction(item, d.label, d.confidence, cast(Source, d.status), d.annotator, d.at)
+        for item, d in sorted(store.state.with_status("expert", "imported", "accepted").items())
     ]
 
 
-def _split(
-    project: "Project", data: DataSet, options: ExportOptions, remarks: list[str]
-) -> DataSet:
-    from fieldmark.store.formats.splitting import NAMES, split
+def predictions(live: Live) -> list[Prediction]:
+    """One for each item: its label if it has one, or else the model's guess."""
+    advice = live.advice()
+    if advice and advice.model.is_large:
+        advice = live.current()
+    known = {row.path: row for row in labelled(live.store)}
+    items = sorted({*live.store.cache.readable_paths(), *known})
+    known = (advice.predictions() if advice else {}) | known
+    return [known.get(item) or Prediction(item) for item in items]
 
-    groups = [*project.duplicates(), *_groups(data, options.group_by)]
+
+def _split(live: Live, data: DataSet, options: ExportOptions, remarks: list[str]) -> DataSet:
+    groups = [*quality.surveys.awaited(live, "duplicates"), *_groups(data, options.group_by)]
     source = "expert" if any(row.source == "expert" for row in data.rows) else "imported"
     testable = {row.path for row in data.rows if row.source == source}
     shares = [size / sum(options.split) for size in options.split]
-    parts = split(data.rows, groups, testable=testable, shares=shares, seed=options.seed)
+    parts = formats.splitting.split(
+        data.rows, groups, testable=testable, shares=shares, seed=options.seed
+    )
     filled = set(parts.values())
     if empty := [
-        name for name, share in zip(NAMES, shares, strict=True) if share and name not in filled
+        name
+        for name, share in zip(formats.splitting.NAMES, shares, strict=True)
+        if share and name not in filled
     ]:
         raise InputError(
             f"This split would leave {empty[0]} empty. It needs more experts' labels, "
@@ -188,10 +205,10 @@ def _groups(data: DataSet, by: str | None) -> list[list[str]]:
     return list(groups.values())
 
 
-def _soft_labels(project: "Project", rows: Sequence[Prediction]) -> dict[str, dict[str, float]]:
+def _soft_labels(live: Live, rows: Sequence[Prediction]) -> dict[str, dict[str, float]]:
     """A person's label is sure. A model's comes with the other classes that it thinks possible."""
     found = {row.path: {str(row.label): 1.0} for row in rows}
-    if advice := project.advice():
+    if advice := live.advice():
         guessed = [row.path for row in rows if row.source in ("accepted", "predicted")]
         found |= advice.soft_labels(guessed)
     return found

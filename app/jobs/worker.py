@@ -1,100 +1,124 @@
-"""The background process: it follows the folder, embeds, and retrains as labels arrive."""
+"""The process that runs one lane's jobs: when each is due, and what it does."""
 
+import os
 import sys
+import threading
 import time
-from collections.abc import Callable
+import traceback
+from collections.abc import Generator, Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import cast
 
-from fieldmark.app.embedding.indexing import embed_missing, embed_views
-from fieldmark.app.embedding.recipe import Recipe
-from fieldmark.app.jobs.scheduler import exit_with_parent
-from fieldmark.app.model.freshness import is_changing_backbone, is_current
-from fieldmark.app.model.retraining import Retrainer
-from fieldmark.app.quality.surveys import make_wanted_surveys
-from fieldmark.store.directory import Store, open_store
-from fieldmark.store.errors import FieldmarkError
+import psutil
+
+from fieldmark.app import embedding, quality, tuning
+from fieldmark.app.jobs.lanes import LANES, STANDING
+from fieldmark.app.model.freshness import is_all_embedded, is_current, may_train
+from fieldmark.app.model.live import Live
+from fieldmark.store.cache.jobs import POLL_SECONDS, Kind
+from fieldmark.store.directory import Store
+from fieldmark.store.errors import FolderAwayError
 from fieldmark.store.scanning import rescan
 
-POLL_SECONDS = 0.3
-RETRY_SECONDS = 10
-GRACE_SECONDS = 10
-SCAN_SECONDS = 5
-BACKUP_SECONDS = 600
-# While images wait, this much time goes to embedding for each second of training.
-EMBEDDING_SHARE = 4
-# And this much to anything else, for each second of looking through the folder.
-SCAN_SHARE = 50
+# After each run: at least these seconds, and this many times as long as it took.
+RESTS: dict[Kind, tuple[float, float]] = {
+    "scanning": (5, 50),
+    "backing up": (600, 0),
+    "clearing": (60, 0),
+}
+# While images wait, most of the time goes to embedding them.
+REST_FROM_RETRAINING = (1, 3)
 
 
 class Worker:
     def __init__(self, store: Store) -> None:
-        self._store = store
-        self._retrainer = Retrainer(store)
-        self._scan_after = 0.0
+        self._store, self._live = store, Live(store, has_worker=True)
+        self._ended: dict[Kind, tuple[float, float]] = {}
+        self._viewed_pool: int | None = None
 
-    def run(self) -> None:
-        while True:
-            try:
-                self._scan()
-                self._index()
-                self._follow_labels()
-            except (FieldmarkError, OSError) as error:
-                print(error, file=sys.stderr, flush=True)
-                self._scan_after = 0
-                with suppress(FieldmarkError, OSError):
-                    self._store.cache.set_note("worker", {"error": str(error)})
-                    self._retrain()
-                time.sleep(RETRY_SECONDS)
-
-    def _scan(self) -> None:
-        store, is_first = self._store, not self._scan_after
-        if not store.cache.is_scanned() or time.monotonic() >= self._scan_after:
-            took = _timed(
-                lambda: rescan(store.folder, store.cache, store.labels, retry_skipped=is_first)
-            )
-            self._scan_after = time.monotonic() + max(SCAN_SECONDS, SCAN_SHARE * took)
-
-    def _index(self) -> None:
-        cache, started = self._store.cache, time.monotonic()
-        # A live model serves better than one trained on the first few files of a copied folder.
-        train_after = started + (GRACE_SECONDS if cache.model_info() else 0)
-        for done, total in embed_missing(self._store):
-            seconds_left = (time.monotonic() - started) / done * (total - done)
-            cache.set_note("worker", {"done": done, "total": total, "seconds": seconds_left})
-            if time.monotonic() >= train_after and done < total:
-                took = _timed(self._retrain)
-                train_after = time.monotonic() + max(EMBEDDING_SHARE * took, 1)
-        cache.set_note("worker", {})
-
-    def _follow_labels(self) -> None:
-        """Until the images or the backbone change."""
-        store = self._store
-        seen, views = store.cache.pool_revision(), embed_views(store)
-        while self._pool() == (seen, False):
-            self._retrain()
-            make_wanted_surveys(store)
-            if next(views, None) is None:
+    def run(self, lane: Kind) -> None:
+        """The lane's jobs take turns, a step each."""
+        under_way: dict[Kind, Generator[None]] = {}
+        while lane in STANDING or self._is_due(lane):
+            for kind in LANES[lane]:
+                if kind not in under_way and self._is_due(kind):
+                    under_way[kind] = self._attempt(kind)
+                if kind in under_way and next(under_way[kind], "done"):
+                    del under_way[kind]
+            if not under_way:
                 time.sleep(POLL_SECONDS)
-            self._scan()
 
-    def _pool(self) -> tuple[int, bool]:
-        """Its revision, and whether images wait to be embedded."""
-        cache, key = self._store.cache, Recipe.of(self._store.labels).key
-        return cache.pool_revision(), cache.count_embedded(key) < cache.count_images()
+    def _is_due(self, kind: Kind) -> bool:
+        store, job = self._store, self._store.jobs[kind]
+        if not job.may_start:
+            return False
+        match kind:
+            case "scanning":
+                return self._has_rested(kind, *RESTS[kind]) or not store.cache.is_scanned()
+            case "backing up" | "clearing":
+                return self._has_rested(kind, *RESTS[kind])
+            case "embedding":
+                return not is_all_embedded(store)
+            case "second views":
+                return is_all_embedded(store) and self._viewed_pool != store.cache.pool_revision()
+            case "retraining":
+                has_time = is_all_embedded(store) or self._has_rested(kind, *REST_FROM_RETRAINING)
+                return has_time and not is_current(store) and may_train(store)
+        return job.is_wanted
 
-    def _retrain(self) -> None:
-        self._store.labels.keep_backups_fresh(within_seconds=BACKUP_SECONDS)
-        if not is_current(self._store) and not is_changing_backbone(self._store):
-            self._retrainer.run()
+    def _has_rested(self, kind: Kind, seconds: float, times: float) -> bool:
+        at, took = self._ended.get(kind, (-float("inf"), 0))
+        return time.monotonic() - at >= max(seconds, times * took)
+
+    def _attempt(self, kind: Kind) -> Generator[None]:
+        started = time.monotonic()
+        try:
+            with self._store.jobs.running(kind):
+                yield from self._work(kind)
+            self._ended[kind] = (time.monotonic(), time.monotonic() - started)
+        except FolderAwayError:
+            pass
+        except Exception:  # Its row says why, and when to try again.
+            print(f"{time.ctime()}, {kind}: {traceback.format_exc()}", file=sys.stderr, flush=True)
+            # Unless the row cannot be written, as on a full disk.
+            time.sleep(1)
+
+    def _work(self, kind: Kind) -> Iterator[None]:
+        store, started = self._store, time.monotonic()
+        match kind:
+            case "scanning":
+                rescan(store.folder, store.cache, store.log, retry_skipped=kind not in self._ended)
+            case "embedding":
+                for done, total in embedding.indexing.embed_missing(store):
+                    left = (time.monotonic() - started) / done * (total - done)
+                    store.jobs.report(kind, seconds=left)
+                    yield
+            case "second views":
+                pool = store.cache.pool_revision()
+                yield from (None for _ in embedding.indexing.embed_views(store))
+                self._viewed_pool = pool
+            case "backing up":
+                store.keep_backups_fresh()
+            case "clearing":
+                tuning.versions.clear_embeddings(store)
+            case "retraining":
+                self._live.retrainer.run()
+            case "the map" | "duplicates":
+                quality.surveys.make(store, kind)
+            case "fine-tuning":
+                tuning.job.finetune(self._live, tuning.job.choose_plan())
 
 
-def _timed(work: Callable[[], None]) -> float:
-    started = time.monotonic()
-    work()
-    return time.monotonic() - started
+def _exit_with(app: psutil.Process) -> None:
+    """However the app ends, even when it is killed."""
+    with suppress(psutil.Error):
+        while app.is_running() and app.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(POLL_SECONDS)
+    os._exit(0)
 
 
 if __name__ == "__main__":
-    exit_with_parent()
-    Worker(open_store(Path(sys.argv[1]), None, create=False)).run()
+    directory, own_lane, app_id = sys.argv[1:]
+    threading.Thread(target=_exit_with, args=[psutil.Process(int(app_id))], daemon=True).start()
+    Worker(Store(Path(directory))).run(cast(Kind, own_lane))

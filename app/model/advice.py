@@ -1,4 +1,4 @@
-"""What the published model and the labels of this moment say, by path and class name."""
+"""What the published model and the labels of this moment say, by item and class."""
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable
@@ -7,16 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fieldmark.app.model.published import Model, number_labels
-from fieldmark.app.quality import accuracy as findings
+from fieldmark.app.model.calibrating import calibration
+from fieldmark.app.model.published import Model
+from fieldmark.app.model.standings import Standings
 from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, Mask
 from fieldmark.engine.learning.query import choose
 from fieldmark.engine.learning.snapshot import GUESSES
 from fieldmark.engine.learning.suggestions import Suggester
 from fieldmark.engine.statistics.calibration import Calibration
+from fieldmark.store.directory import Store
 from fieldmark.store.errors import InputError
-from fieldmark.store.labels.state import LabelState
-from fieldmark.store.records import Prediction
+from fieldmark.store.records import TRUSTED, Prediction
 
 EXAMPLES = 4
 SURE_OF_CLASS = 0.6
@@ -31,146 +32,179 @@ class Suggestion(NamedTuple):
 
 
 class Advice:
-    def __init__(self, model: Model, state: LabelState) -> None:
-        self.model = model
-        self.state = state
-        self.labels, self.classes = number_labels(state.teaching_labels, model.rows, model.classes)
-        self._numbers = numbers = {name: number for number, name in enumerate(self.classes)}
+    """The engine numbers the classes: the model's first, then those labelled since."""
+
+    def __init__(self, store: Store, model: Model, before: "Advice | None" = None) -> None:
+        self.store, self.model = store, model
+        earlier = before.standings if before and before.model is model else None
+        self.standings: Standings = Standings.of(store, model, earlier)
+        self.revision = self.standings.revision
+        self.known, self.awaited = store.state.classes(), store.checks.awaited()
+        rows = np.flatnonzero(self.standings.are(*TRUSTED))
+        used, places = np.unique(self.standings.class_ids[rows], return_inverse=True)
+        taught = [own for own in used.tolist() if own in self.known.teaching]
+        self.classes: list[int] = list(dict.fromkeys([*model.classes, *taught]))
+        self._numbers = numbers = {own: number for number, own in enumerate(self.classes)}
+        self.labels = np.full(len(model.items), UNLABELLED, dtype=np.int32)
+        self.labels[rows] = np.array(
+            [numbers[own] if own in self.known.teaching else UNLABELLED for own in used.tolist()]
+        )[places]
+        self.has_examples = bool(taught)
+
+    @cached_property
+    def _suggester(self) -> Suggester:
         ruled_out = {
-            model.rows[path]: [numbers[name] for name in names if name in numbers]
-            for path, names in state.rejected.items()
-            if path in model.rows
+            row: [self._numbers[own] for own in classes if own in self._numbers]
+            for row, classes in self.standings.rejected.items()
         }
-        self._suggester = Suggester(model.snapshot, self.labels, ruled_out)
+        return Suggester(self.model.snapshot, self.labels, ruled_out)
+
+    def name(self, number: int) -> str:
+        return self.known[self.classes[number]].name
+
+    def number(self, label: str | int) -> int:
+        """One past the last for a class that has no example."""
+        return self._numbers.get(self.known.id_of(label) or 0, len(self.classes))
 
     def questions(self, count: int, pending: Collection[str]) -> list[str]:
-        """Undecided images by their worth, then those of an open audit, then skipped ones."""
-        # An image that was set aside counts as asked, or its look-alikes would all follow it.
-        asked = self.mask([*self.state.decisions, *self.state.awaited, *pending])
-        rows = choose(self.model.snapshot, count, asked)
-        skipped = [
-            path
-            for path, decision in self.state.decisions.items()
-            if decision.status == "skipped" and path in self.model.rows
-        ]
-        last = [
-            path for path in dict.fromkeys([*self.state.awaited, *skipped]) if path not in pending
-        ]
-        return ([self.model.paths[row] for row in rows] + last)[:count]
+        """Undecided items by their worth, then those of an open check, then skipped ones."""
+        # An item that was set aside counts as asked, or its look-alikes would all follow it.
+        asked = ~self.standings.are(None) | self.mask([*self.awaited, *pending])
+        last = dict.fromkeys([*self.awaited, *self.items_at(self.rows_with("skipped"))])
+        chosen = self.items_at(choose(self.model.snapshot, count, asked))
+        return [*chosen, *(item for item in last if item not in pending)][:count]
 
-    def suggestions(self, path: str, count: int) -> list[Suggestion]:
-        if (row := self.model.rows.get(path)) is None:
+    def suggestions(self, item: str, count: int) -> list[Suggestion]:
+        if (row := self.model.rows.get(item)) is None:
             return []
         labels, probabilities = self._suggester.ranked(np.array([row]), count)
         calibrated = self.calibration.ranked(probabilities)[0]
         return [
-            Suggestion(self.classes[label], float(probability), self._examples(row, label))
+            Suggestion(self.name(label), float(probability), self._examples(row, label))
             for label, probability in zip(labels[0], calibrated, strict=True)
             if label != UNLABELLED
         ]
 
-    def examples(self, path: str, name: str) -> list[str]:
-        return self._examples(self.model.rows[path], self._numbers[name])
+    def examples(self, item: str, name: str) -> list[str]:
+        return self._examples(self.model.rows[item], self.number(name))
 
     def _examples(self, row: int, label: int) -> list[str]:
-        pinned = [p for p in self.pinned(self.classes[label]) if p != self.model.paths[row]]
-        nearest = [self.model.paths[r] for r in self._suggester.examples(row, label, EXAMPLES)]
+        own = self.classes[label] if label < len(self.classes) else 0
+        pinned = [item for item in self.pinned[own] if item != self.model.items[row]]
+        nearest = self.items_at(self._suggester.examples(row, label, EXAMPLES))
         return list(dict.fromkeys(pinned[: EXAMPLES // 2] + nearest))[:EXAMPLES]
 
-    def likeness(self, path: str, name: str) -> Floats:
-        """The direction in which the image becomes more like its nearest examples of a class."""
-        label = self._numbers.get(name, UNLABELLED)
-        examples = self._suggester.examples(self.model.rows[path], label, 2 * EXAMPLES)
+    def likeness(self, item: str, label: str | int) -> Floats:
+        """The direction in which the item becomes more like its nearest examples of a class."""
+        name = self.known[label].name
+        examples = self._suggester.examples(self.model.rows[item], self.number(name), 2 * EXAMPLES)
         if not len(examples):
             raise InputError(f"The class {name!r} has no other example to compare with.")
         return self.model.snapshot.points[examples].mean(axis=0, dtype=np.float32)
 
-    def pinned(self, name: str) -> list[str]:
-        info = self.state.classes.get(name)
-        return [p for p in info.pinned if self.state.labels.get(p) == name] if info else []
+    @cached_property
+    def pinned(self) -> dict[int, list[str]]:
+        by_class = defaultdict(list)
+        for item, own in self.store.state.pinned():
+            by_class[own].append(item)
+        return by_class
 
     def sure_parent(self, suggestions: list[Suggestion]) -> tuple[str, float] | None:
         """A parent and its probability, where the model is sure of that but of no class."""
         totals: dict[str, float] = defaultdict(float)
         for label, probability, _ in suggestions:
-            if parent := self.state.classes[label].parent:
+            if parent := self.known[label].parent:
                 totals[parent] += probability
         if totals and suggestions[0].probability < SURE_OF_CLASS:
             parent, total = max(totals.items(), key=lambda item: item[1])
             return (parent, total) if total >= SURE_OF_PARENT else None
         return None
 
-    def is_unfamiliar(self, path: str) -> bool:
-        """Whether the image is unlike every class known so far."""
-        return path in self.model.rows and self._suggester.is_unfamiliar(self.model.rows[path])
+    def is_unfamiliar(self, item: str) -> bool:
+        """Whether the item is unlike every class known so far."""
+        return item in self.model.rows and self._suggester.is_unfamiliar(self.model.rows[item])
 
     @cached_property
     def calibration(self) -> Calibration:
-        return findings.calibration(self.state, self.model.info.recipe)
+        return calibration(self.store, self.model.info.recipe)
 
     @cached_property
     def settled(self) -> Mask:
-        """The images that need no guess."""
-        decisions = self.state.decisions.items()
-        return self.mask(p for p, d in decisions if d.label or d.status == "unusable")
+        """The items that need no guess."""
+        return ~self.standings.are(None, "skipped", "unsure")
 
     @cached_property
     def best(self) -> tuple[Ints, Floats]:
-        """Each image's guess, or UNLABELLED, and the model's own confidence in it."""
+        """Each item's guess, or UNLABELLED, and the model's own confidence in it."""
         labels, confidences = self._suggester.best()
         labels[self.settled] = UNLABELLED
         return labels, confidences
 
     @cached_property
+    def guessed_ids(self) -> Ints:
+        """0 where there is no guess."""
+        return np.array([*self.classes, 0])[self.best[0]]
+
+    @cached_property
     def confidences(self) -> Floats:
         return self.calibration(self.best[1])
 
-    def guess(self, path: str) -> tuple[str, float] | None:
-        """The likeliest class of an image without a label, and the chance that it is right."""
-        row = self.model.rows.get(path)
+    def guess(self, item: str) -> tuple[str, float] | None:
+        """The likeliest class of an item without a label, and the chance that it is right."""
+        row = self.model.rows.get(item)
         if row is None or (label := self.best[0][row]) == UNLABELLED:
             return None
-        return self.classes[label], float(self.confidences[row])
+        return self.name(label), float(self.confidences[row])
 
     def predictions(self) -> dict[str, Prediction]:
-        """Every guess, by path."""
-        guesses = zip(
-            self.model.paths, self.best[0].tolist(), self.confidences.tolist(), strict=True
-        )
+        """Every guess, by item."""
+        names: dict[int, str] = {own.id: own.name for own in self.known}
+        guesses = zip(self.guessed_ids.tolist(), self.confidences.tolist(), strict=True)
         return {
-            path: Prediction(path, self.classes[label], confidence, "predicted")
-            for path, label, confidence in guesses
-            if label != UNLABELLED
+            item: Prediction(item, names[own], confidence, "predicted")
+            for item, (own, confidence) in zip(self.model.items, guesses, strict=True)
+            if own
         }
 
-    def soft_labels(self, paths: Iterable[str]) -> dict[str, dict[str, float]]:
-        rows, found = self.rows_of(paths), {}
+    def soft_labels(self, items: Iterable[str]) -> dict[str, dict[str, float]]:
+        rows, found = self.rows_of(items), {}
         labels, probabilities = self._suggester.ranked(rows, GUESSES)
         chances = self.calibration.ranked(probabilities).astype(float).round(4)
-        for row, *ranking in zip(rows, labels.tolist(), chances.tolist(), strict=True):
+        for item, *ranking in zip(
+            self.items_at(rows), labels.tolist(), chances.tolist(), strict=True
+        ):
             pairs = zip(*ranking, strict=True)
-            found[self.model.paths[row]] = {
-                self.classes[c]: p for c, p in pairs if p and c != UNLABELLED
-            }
+            found[item] = {self.name(c): p for c, p in pairs if p and c != UNLABELLED}
         return found
 
-    def guessed_as(self, name: str) -> Mask:
-        return self.best[0] == self._numbers.get(name, len(self.classes))
+    def outputs(self) -> tuple[list[str], Floats]:
+        """The model's classes as they stand today, and which of them each of its own has become."""
+        now = [own and own.name for own in map(self.known.get, self.model.classes)]
+        names = [name for name in dict.fromkeys(now) if name]
+        return names, np.array([[own == name for name in names] for own in now], dtype=np.float32)
 
-    def labelled_as(self, name: str) -> Mask:
-        return self.labels == self._numbers.get(name, len(self.classes))
+    def guessed_as(self, label: str | int) -> Mask:
+        return self.best[0] == self.number(label)
 
-    def chance_of(self, name: str) -> Floats:
-        """For each image, the published model's probability of this class."""
+    def chance_of(self, label: str | int) -> Floats:
+        """For each item, the published model's probability of this class."""
         snapshot = self.model.snapshot
-        is_class = snapshot.guesses == self._numbers.get(name, UNLABELLED)
+        is_class = snapshot.guesses == self.number(label)
         return (self.calibration.ranked(snapshot.probabilities) * is_class).sum(axis=1)
 
-    def rows_of(self, paths: Iterable[str]) -> Ints:
-        rows = self.model.rows
-        return np.array([rows[path] for path in paths if path in rows], dtype=int)
+    def rows_with(self, *statuses: str) -> Ints:
+        """The oldest decision first."""
+        rows = np.flatnonzero(self.standings.are(*statuses))
+        return rows[np.argsort(self.standings.actions[rows], kind="stable")]
 
-    def mask(self, paths: Iterable[str]) -> Mask:
-        mask = np.zeros(len(self.model.paths), dtype=bool)
-        mask[self.rows_of(paths)] = True
+    def items_at(self, rows: Iterable[int]) -> list[str]:
+        return [self.model.items[row] for row in rows]
+
+    def rows_of(self, items: Iterable[str]) -> Ints:
+        rows = self.model.rows
+        return np.array([rows[item] for item in items if item in rows], dtype=int)
+
+    def mask(self, items: Iterable[str]) -> Mask:
+        mask = np.zeros(len(self.model.items), dtype=bool)
+        mask[self.rows_of(items)] = True
         return mask

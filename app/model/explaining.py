@@ -7,9 +7,9 @@ from fieldmark.app.embedding.recipe import Recipe
 from fieldmark.app.embedding.vectors import stored_projection
 from fieldmark.app.model.advice import Advice
 from fieldmark.engine.arrays import Floats
+from fieldmark.engine.backbone.device import best_device
 from fieldmark.engine.backbone.pytorch import Backbone
 from fieldmark.engine.backbone.saliency import saliency
-from fieldmark.engine.device import best_device
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import FieldmarkError, InputError
 from fieldmark.store.images.decode import decode
@@ -28,11 +28,12 @@ def load_backbone(recipe: Recipe) -> Backbone:
 def prepare(store: Store) -> None:
     """Load the backbone ahead of the first question."""
     with _one_at_a_time:
-        load_backbone(Recipe.of(store.labels))
+        load_backbone(Recipe.of(store))
 
 
-def explain(store: Store, advice: Advice, path: str, label: str, rather_than: str | None) -> Floats:
-    recipe, file = Recipe.of(store.labels), store.cache.file(path)
+def explain(advice: Advice, path: str, label: str | int, rather_than: str | int | None) -> Floats:
+    store = advice.store
+    recipe, file = Recipe.of(store), store.cache.file(path)
     if file is None or path not in advice.model.rows:
         raise InputError(f"{path!r} is not an embedded image of this project.")
     projection = stored_projection(store.cache, recipe)

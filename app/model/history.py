@@ -1,9 +1,8 @@
 """The guesses of a few earlier models: for the learning curve, and to see what still moves."""
 
-from collections.abc import Collection
-
 import numpy as np
 
+from fieldmark.app.model.advice import Advice
 from fieldmark.app.model.published import Model
 from fieldmark.engine.arrays import UNLABELLED, Ints, Mask
 from fieldmark.engine.statistics.acceptance import is_comparable
@@ -22,28 +21,28 @@ def remember(cache: Cache, model: Model) -> None:
         cache.set_note("history", [*kept, {"labels": labels, "classes": model.classes}])
 
 
-def earlier_guesses(
-    cache: Cache, model: Model, rows: Ints, classes: Collection[str]
-) -> dict[int, list[str]]:
+def earlier_guesses(advice: Advice, rows: Ints) -> dict[int, list[int]]:
     """By the number of labels that the model had. One that cannot be scored fairly is left out."""
-    found, file_ids = {}, model.file_ids[rows]
+    cache, found, file_ids = advice.store.cache, {}, advice.model.file_ids[rows]
     for entry in cache.note("history") or []:
         guesses = _guesses(cache, entry["labels"])
+        classes = [advice.known.id_of(own) or 0 for own in entry["classes"]]
         knew_them = file_ids.max() < len(guesses) and guesses[file_ids].min() != UNLABELLED
-        if knew_them and entry["labels"] < model.info.labels and {*entry["classes"]} <= {*classes}:
-            found[entry["labels"]] = [entry["classes"][label] for label in guesses[file_ids]]
+        if knew_them and entry["labels"] < advice.model.info.labels and all(classes):
+            found[entry["labels"]] = [classes[label] for label in guesses[file_ids]]
     return found
 
 
-def lately_changed(cache: Cache, model: Model) -> Mask:
-    """The images that a model with somewhat fewer labels took for another class, if one is kept."""
-    changed = np.zeros(len(model.paths), dtype=bool)
+def lately_changed(advice: Advice) -> Mask:
+    """The items that a model with somewhat fewer labels took for another class, if one is kept."""
+    cache, model = advice.store.cache, advice.model
+    changed = np.zeros(len(model.items), dtype=bool)
     kept = [e for e in cache.note("history") or [] if is_comparable(e["labels"], model.info.labels)]
-    if kept and {*kept[-1]["classes"]} <= {*model.classes}:
+    numbers = [advice.number(own) for own in kept[-1]["classes"]] if kept else []
+    if numbers and max(numbers) < len(model.classes):
         guesses = _guesses(cache, kept[-1]["labels"])
-        numbers = np.array([*map(model.classes.index, kept[-1]["classes"]), UNLABELLED])
         rows = np.flatnonzero(model.file_ids < len(guesses))
-        then = numbers[guesses[model.file_ids[rows]]]
+        then = np.array([*numbers, UNLABELLED])[guesses[model.file_ids[rows]]]
         changed[rows] = (then != UNLABELLED) & (then != model.snapshot.guesses[rows, 0])
     return changed
 

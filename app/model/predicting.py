@@ -1,26 +1,24 @@
-"""Guesses for a folder of images that the project has never seen. The project is left as it is."""
+"""The published model's guesses for a folder of images that the project has never seen."""
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from fieldmark.app.embedding import vectors as embeddings
+from fieldmark.app.embedding import vectors
 from fieldmark.app.embedding.batches import Job
 from fieldmark.app.embedding.indexing import embed_here
 from fieldmark.app.embedding.recipe import Recipe
-from fieldmark.app.quality import accuracy as findings
+from fieldmark.app.model.live import Live
 from fieldmark.engine.backbone.descriptors import Descriptors
+from fieldmark.engine.learning.classifier import Classifier
 from fieldmark.engine.learning.suggestions import FAMILIAR
 from fieldmark.store.cache.cache import Cache
 from fieldmark.store.drafts import check_free, draft_of
 from fieldmark.store.errors import InputError
 from fieldmark.store.formats.tables import write_table
-from fieldmark.store.images.folder import IMAGE_SUFFIXES, ImageFolder, check_is_folder
+from fieldmark.store.images.folder import ImageFolder, check_is_folder
 from fieldmark.store.records import ImageFile
-
-if TYPE_CHECKING:
-    from fieldmark.app.project import Project
 
 COLUMNS = ("path", "label", "source", "confidence", "maybe_new")
 AT_ONCE = 2048
@@ -41,7 +39,7 @@ class Predicted(NamedTuple):
 
 
 def predict(
-    project: "Project",
+    live: Live,
     root: Path,
     out: Path | None,
     overwrite: bool,
@@ -55,15 +53,17 @@ def predict(
     folder = ImageFolder(root)
     files, skipped = folder.walk()
     if not files:
-        raise InputError(f"No images in {root}. Fieldmark looks for {' '.join(IMAGE_SUFFIXES)}")
-    model, guesses = project.core_model(), list[Guess]()
-    calibration = findings.calibration(project.state(), model.recipe.key)
+        raise folder.has_no_images()
+    advice, guesses = live.taught(), list[Guess]()
+    classifier, (names, joining) = Classifier(advice.model.snapshot), advice.outputs()
     files = [file for file in files if file.path not in skipped]
-    chunks = _described(project.store.cache, model.recipe, folder, files, skipped, progress)
-    for paths, descriptors in chunks:
-        found = model.learnt.outside(descriptors)
-        labels = [model.classes[number] for number in found.classes[:, 0]]
-        confidences = calibration(found.probabilities[:, 0]).astype(float).round(4).tolist()
+    for paths, descriptors in _described(
+        live.store.cache, Recipe.of(live.store), folder, files, skipped, progress
+    ):
+        found = classifier.guess(descriptors)
+        chances = found.chances(joining)
+        labels = [names[best] for best in chances.argmax(axis=1)]
+        confidences = advice.calibration(chances.max(axis=1)).astype(float).round(4).tolist()
         guesses += map(Guess, paths, labels, confidences, (found.familiarity < FAMILIAR).tolist())
     if out:
         rows = (
@@ -84,7 +84,7 @@ def _described(
 ) -> Iterator[tuple[list[str], Descriptors]]:
     """A chunk at a time, and adding to `skipped`. Content that the cache knows is not embedded."""
     known = partial(cache.embedding_id, recipe.key)
-    projection, data, done = embeddings.stored_projection(cache, recipe), dict[str, bytes](), 0
+    projection, data, done = vectors.stored_projection(cache, recipe), dict[str, bytes](), 0
     assert projection is not None
     for batch in embed_here(Job(recipe, folder, known), files, projection):
         skipped |= batch.problems
@@ -98,5 +98,5 @@ def _described(
             progress(done, len(files))
         if data and (len(data) >= AT_ONCE or done == len(files)):
             joined = b"".join(data.values())
-            yield list(data), embeddings.from_bytes(cache, recipe, joined, len(data))
+            yield list(data), vectors.from_bytes(cache, recipe, joined, len(data))
             data = {}

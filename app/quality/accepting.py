@@ -1,27 +1,21 @@
 """Accepting guesses in bulk, once a random sample of them has passed a test."""
 
-import json
-import uuid
-from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from itertools import takewhile
+from typing import NamedTuple
 
 import numpy as np
 
 from fieldmark.app.model import history
 from fieldmark.app.model.advice import Advice
-from fieldmark.app.quality import accuracy as findings
-from fieldmark.app.quality import checks as auditing
+from fieldmark.app.model.live import Live
+from fieldmark.app.quality import checks
 from fieldmark.engine.arrays import UNLABELLED, Ints
 from fieldmark.engine.statistics.acceptance import Trial, propose, risk_of_attempt
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import InputError
-from fieldmark.store.labels.checks import Audit
-from fieldmark.store.labels.state import LabelState
+from fieldmark.store.labels.checks import Check
 from fieldmark.store.records import Change
-
-if TYPE_CHECKING:
-    from fieldmark.app.project import Project
 
 MAY_BE_CRITICAL = 0.02
 MAX_ERRORS = (0.001, 0.5)
@@ -31,7 +25,7 @@ class Proposal(NamedTuple):
     rows: Ints
     trial: Trial
     left: int
-    """Unlabelled images that the set leaves out."""
+    """Unlabelled items that the set leaves out."""
 
 
 @dataclass(frozen=True)
@@ -47,123 +41,100 @@ class Acceptance:
     """For each critical class, how many of it the accepted set holds at most."""
 
 
-def proposal(store: Store, advice: Advice, max_error: float, label: str | None) -> Proposal | None:
+def proposal(advice: Advice, max_error: float, label: str | int | None) -> Proposal | None:
     if not MAX_ERRORS[0] <= max_error <= MAX_ERRORS[1]:
         raise InputError(f"The error rate must be from 0.1% to 50%, not {100 * max_error:g}%.")
-    state, (labels, confidences) = advice.state, advice.best
-    open_rows = auditing.guessed_rows(advice, label)
-    if label and state.classes[label].is_critical:
-        raise InputError(f"{label} is a critical class, so its images are labelled by a person.")
-    doubted = advice.mask(p for p, d in state.decisions.items() if d.status == "unsure")
-    kept_out = doubted | advice.mask(state.rejected) | (labels == UNLABELLED)
-    for name in _critical(state):
-        kept_out |= advice.guessed_as(name) | (advice.chance_of(name) >= MAY_BE_CRITICAL)
+    store, known, (labels, confidences) = advice.store, advice.known, advice.best
+    open_rows = checks.guessed_rows(advice, label)
+    if label and (own := known[label]).is_critical:
+        raise InputError(f"{own.name} is a critical class, so its images are labelled by a person.")
+    kept_out = advice.standings.are("unsure") | (labels == UNLABELLED)
+    kept_out[list(advice.standings.rejected)] = True
+    for critical in (own.id for own in known if own.is_critical):
+        kept_out |= advice.guessed_as(critical) | (advice.chance_of(critical) >= MAY_BE_CRITICAL)
     rows = open_rows[~kept_out[open_rows]]
     rows = rows[np.argsort(-confidences[rows], kind="stable")]
     attempts = sum(
-        audit.is_acceptance and audit.label == label and bool(findings.checks(state, audit))
-        for audit in state.audits.values()
+        bool(store.checks.counted(check))
+        for check in store.checks.newest_first()
+        if check.is_acceptance and known.get(check.terms.label) == known.get(label)
     )
-    changed = history.lately_changed(store.cache, advice.model)[rows]
+    changed = history.lately_changed(advice)[rows]
     trial = propose(advice.confidences[rows], changed, max_error, risk_of_attempt(attempts))
     return Proposal(rows[: trial.size], trial, len(open_rows) - trial.size) if trial else None
 
 
 def start(
-    store: Store, advice: Advice, max_error: float, label: str | None, annotator: str
+    advice: Advice, max_error: float, label: str | int | None, annotator: str, *, replace: bool
 ) -> bool:
     """Freeze the proposed set and draw its sample. False if no set is worth testing."""
-    if (proposed := proposal(store, advice, max_error, label)) is None:
+    if (proposed := proposal(advice, max_error, label)) is None:
         return False
-    (rows, trial, _), key = proposed, uuid.uuid4().hex
-    frozen = [[advice.model.paths[r] for r in rows.tolist()], advice.classes]
-    frozen += [
-        advice.best[0][rows].tolist(),
-        advice.confidences[rows].astype(float).round(4).tolist(),
-    ]
-    store.cache.set_blob("to accept", json.dumps(frozen).encode(), key)
-    terms = trial._asdict() | {"key": key, "label": label, "critical": _critical(advice.state)}
+    rows, trial, _ = proposed
+    terms = trial._asdict() | {"critical": [own.id for own in advice.known if own.is_critical]}
     del terms["size"]
-    auditing.open_sample(store, advice, rows, trial.most_checks, annotator, **terms)
+    checks.open_sample(advice, rows, trial.most_checks, label, annotator, replace=replace, **terms)
     return True
 
 
+def resume(live: Live, max_error: float, label: str | None, annotator: str) -> Check | None:
+    """The attempt on these terms that was interrupted, or a new one. None if none is worth it."""
+    store = live.store
+    if not store.cache.is_scanned():
+        store.scan()
+    check, own = store.checks.current(), None if label is None else store.state.classes()[label].id
+    if check and (check.terms.max_error, check.terms.label) == (max_error, own):
+        return check
+    advice = live.current()
+    is_open = not advice.settled.all() and start(advice, max_error, own, annotator, replace=True)
+    return store.checks.current() if is_open else None
+
+
 def settle(store: Store, annotator: str) -> None:
-    """Close the open audit if its answers are enough, accepting its set if that has passed."""
-    state = store.labels.state()
-    if (audit := state.open_audit) is None:
-        return
-    count = auditing.next_place(store, audit)
-    if not audit.is_acceptance:
-        if count == len(audit.sample):
-            auditing.close(store, audit, annotator, checks=count)
-        return
-    terms, answered = audit.terms, findings.checks(state, audit)[:count]
-    assert terms.max_error
+    """Close the open check if its answers are enough, accepting its set if that has passed."""
+    with store.log.transaction():
+        if (check := store.checks.current()) and store.cache.is_scanned():
+            _settle(store, check, annotator)
+
+
+def _settle(store: Store, check: Check, annotator: str) -> None:
+    terms, sample, gap = check.terms, store.checks.draws(check), checks.next_item(store)
+    if terms.max_error is None:
+        return None if gap else store.checks.close(check, annotator, checks=len(sample))
     trial = Trial(
-        audit.population, terms.max_error, terms.expected_error, terms.risk, terms.expected_checks
+        check.population, terms.max_error, terms.expected_error, terms.risk, terms.expected_checks
     )
-    checks, errors = len(answered), sum(not check.is_right for check in answered)
-    # The first test is the cheap one. The second allows for images labelled in other ways.
-    if trial.passes(checks, errors, trial.size - checks) and (
-        (changes := _acceptable(store, state, audit)) and trial.passes(checks, errors, len(changes))
+    answered = list(takewhile(lambda draw: not gap or draw.item != gap, sample))
+    count, errors = len(answered), sum(not draw.is_right for draw in answered)
+    # The first test is the cheap one. The second allows for items labelled in other ways.
+    if trial.passes(count, errors, trial.size - count) and (
+        (changes := _acceptable(store, check)) and trial.passes(count, errors, len(changes))
     ):
-        hidden = {}
-        for name in terms.critical:
-            seen = sum(check.truth in (audit.names[name], None) for check in answered)
-            hidden[name] = min(trial.most_hidden(checks, seen), len(changes))
-        store.labels.record(changes, annotator=annotator, key=f"accept-{terms.key}")
+        hidden, classes = [], store.state.classes()
+        for critical in terms.critical:
+            seen = sum(d.is_right is None or d.answer == classes.id_of(critical) for d in answered)
+            hidden.append((critical, min(trial.most_hidden(count, seen), len(changes))))
+        store.log.record(changes, annotator=annotator)
         outcome = {"accepted": len(changes), "hidden": hidden}
-        auditing.close(store, audit, annotator, checks=checks, errors=errors, **outcome)
-    elif trial.fails(checks, errors) or count == len(audit.sample):
-        auditing.close(store, audit, annotator, checks=checks, errors=errors)
+        store.checks.close(check, annotator, checks=count, errors=errors, **outcome)
+    elif trial.fails(count, errors) or not gap:
+        store.checks.close(check, annotator, checks=count, errors=errors)
+    return None
 
 
-def ask_until_settled(
-    project: "Project", max_error: float, label: str | None, ask: Callable[[str], str | None]
-) -> Acceptance:
-    """Run an attempt, or go on with an interrupted one. An answer of None skips the image."""
-    store, editor, audit = project.store, project.editor(), project.state().open_audit
-    if not (audit and (audit.terms.max_error, audit.label) == (max_error, label)):
-        advice = project.current_advice()
-        is_done = advice.settled.all()
-        if is_done or not start(store, advice, max_error, label, editor.annotator):
-            return Acceptance(False, max_error)
-    settle(store, editor.annotator)
-    while audit := project.state().open_audit:
-        path = list(audit.sample)[auditing.next_place(store, audit)]
-        if (answer := ask(path)) is None:
-            editor.set_aside([path], "skipped")
-        else:
-            editor.label({path: answer})
-    return result(next(reversed(project.state().audits.values())))
+def result(store: Store, check: Check) -> Acceptance:
+    outcome, classes = dict(check.outcome or {}), store.state.classes()
+    hidden = {own.name: most for c, most in outcome.pop("hidden", ()) if (own := classes.get(c))}
+    return Acceptance("accepted" in outcome, check.terms.max_error or 0, hidden=hidden, **outcome)
 
 
-def result(audit: Audit) -> Acceptance:
-    outcome = dict(audit.outcome or {})
-    hidden = {audit.names[c] or c: most for c, most in outcome.pop("hidden", {}).items()}
-    return Acceptance("accepted" in outcome, audit.terms.max_error or 0, hidden=hidden, **outcome)
-
-
-def _critical(state: LabelState) -> list[str]:
-    return [name for name, info in state.classes.items() if info.is_critical]
-
-
-def _acceptable(store: Store, state: LabelState, audit: Audit) -> list[Change]:
-    """The frozen guesses that nobody has spoken on since. Empty if the cache lost them."""
-    if (frozen := store.cache.blob("to accept", audit.terms.key)) is None:
-        return []
-    paths, classes, labels, confidences = json.loads(frozen)
-    files = store.cache.files_at(paths)
-    spoken_on = state.rejected.keys() | {
-        path
-        for path, d in state.decisions.items()
-        if d.status != "skipped" or d.action > audit.action
-    }
-    # A class may have been renamed, deleted or made critical meanwhile.
-    names = [None if name in _critical(state) else name for name in map(audit.names.get, classes)]
+def _acceptable(store: Store, check: Check) -> list[Change]:
+    """The frozen guesses that nobody has spoken on since."""
+    frozen, classes = store.checks.candidates(check), store.state.classes()
+    files = store.cache.files_at(item for item, _, _ in frozen)
     return [
-        Change("accepted", store.folder.hashed(files[path]), name, str(confidence))
-        for path, label, confidence in zip(paths, labels, confidences, strict=True)
-        if path in files and path not in spoken_on and (name := names[label])
+        Change("accepted", files[item], own.id, str(round(confidence, 4)))
+        for item, guess, confidence in frozen
+        # A class may have been deleted or made critical meanwhile.
+        if item in files and (own := classes.get(guess)) and not own.is_critical
     ]

@@ -1,6 +1,5 @@
 """Freezing the guesses, and drawing the random sample that the expert answers blind."""
 
-import uuid
 from collections import Counter
 from typing import Any
 
@@ -8,79 +7,89 @@ import numpy as np
 
 from fieldmark.app.model import history
 from fieldmark.app.model.advice import Advice
-from fieldmark.app.quality import accuracy as findings
-from fieldmark.engine.arrays import UNLABELLED, Ints
+from fieldmark.engine.arrays import Floats, Ints
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import InputError
-from fieldmark.store.labels.checks import Audit, Draw, Terms, closing, opening
+from fieldmark.store.labels.checks import Guess, Terms
 
 MOST_CHECKS = 10_000
 lots = np.random.default_rng()
 
 
-def start_audit(
-    store: Store, advice: Advice, count: int, label: str | None, annotator: str
+def start(
+    advice: Advice, count: int, label: str | int | None, annotator: str, *, replace: bool
 ) -> None:
-    if not 1 <= count <= MOST_CHECKS:
+    if not isinstance(count, int | np.integer) or not 1 <= count <= MOST_CHECKS:
         raise InputError(f"Check from 1 to {MOST_CHECKS:,} images, not {count}.")
-    rows = guessed_rows(advice, label)
-    open_sample(store, advice, rows, count, annotator, key=uuid.uuid4().hex, label=label)
+    open_sample(advice, guessed_rows(advice, label), count, label, annotator, replace=replace)
 
 
-def guessed_rows(advice: Advice, label: str | None) -> Ints:
-    """The unlabelled images, or those guessed to be one class."""
-    if not advice.state.teaching_labels:
+def guessed_rows(advice: Advice, label: str | int | None) -> Ints:
+    """The unlabelled items, or those guessed to be one class."""
+    if not advice.has_examples:
         raise InputError("There are no guesses to check yet. Label some images first.")
-    if label is not None and label not in advice.state.classes:
-        raise InputError(f"There is no class called {label!r}.")
-    # An image with no guess at all stays in, and counts as wrong.
-    rows = np.flatnonzero(~advice.settled if label is None else advice.guessed_as(label))
+    known = None if label is None else advice.known[label]
+    # An item with no guess at all stays in, and counts as wrong.
+    rows = np.flatnonzero(advice.guessed_as(known.id) if known else ~advice.settled)
     if not len(rows):
-        raise InputError(f"No unlabelled image is guessed to be {label or 'anything'}.")
+        raise InputError(
+            f"No unlabelled image is guessed to be {known.name if known else 'anything'}."
+        )
     return rows
 
 
 def open_sample(
-    store: Store, advice: Advice, rows: Ints, count: int, annotator: str, **more_terms: Any
+    advice: Advice,
+    rows: Ints,
+    count: int,
+    label: str | int | None,
+    annotator: str,
+    *,
+    replace: bool,
+    **acceptance: Any,
 ) -> None:
-    stop(store, annotator)
-    state, model, (labels, confidences) = advice.state, advice.model, advice.best
+    """A check that is open already is stopped with `replace`, and else goes on instead."""
+    store, model, counts = advice.store, advice.model, advice.store.state.counts()
     drawn = lots.choice(rows, min(count, len(rows)), replace=False)
-    is_curve = not more_terms.get("label") and not more_terms.get("max_error")
-    earlier = history.earlier_guesses(store.cache, model, drawn, state.classes) if is_curve else {}
-    names = dict(enumerate(advice.classes)) | {UNLABELLED: findings.NO_CLASS}
+    earlier = {} if label or acceptance else history.earlier_guesses(advice, drawn)
     terms = Terms(
         model=model.info.version,
-        labelled=dict(state.counts),
-        guessed={names[label]: n for label, n in Counter(labels[rows].tolist()).items()},
-        pool=len(model.paths),
+        labelled=list(counts.trusted.items()),
+        guessed=list(Counter(advice.guessed_ids[rows].tolist()).items()),
+        pool=len(model.rows),
         backbone=model.info.recipe,
-        accepted=state.accepted_count,
-        earlier_models=tuple(earlier),
-        **more_terms,
+        accepted=counts.accepted.total(),
+        label=advice.known.id_of(label),
+        earlier_models=list(earlier),
+        **acceptance,
     )
-    files, sample = store.cache.files_at(model.paths[row] for row in drawn), []
-    for place, row in enumerate(drawn.tolist()):
-        before = tuple(guesses[place] for guesses in earlier.values())
-        if file := files.get(model.paths[row]):
-            draw = Draw(names[int(labels[row])], float(confidences[row]), before)
-            sample.append((store.folder.hashed(file), draw))
-    store.labels.record(opening(terms, sample), annotator=annotator, kind="audit")
+    sample = _guesses(advice, drawn, advice.best[1], list(earlier.values()))
+    candidates = _guesses(advice, rows, advice.confidences, []) if acceptance else []
+    with store.log.transaction():
+        if replace:
+            stop(store, annotator)
+        if not store.checks.current():
+            store.checks.open(terms, sample, candidates, annotator)
+
+
+def _guesses(advice: Advice, rows: Ints, sure: Floats, earlier: list[list[int]]) -> list[Guess]:
+    store, items = advice.store, advice.items_at(rows)
+    files = store.cache.files_at(items)
+    said = zip(items, advice.guessed_ids[rows].tolist(), sure[rows].tolist(), *earlier, strict=True)
+    return [
+        Guess(store.folder.identified(files[item]), guess, confidence, before)
+        for item, guess, confidence, *before in said
+        if item in files
+    ]
 
 
 def stop(store: Store, annotator: str) -> None:
-    """End the open audit, if any. Its answers so far stand, and accept nothing."""
-    state = store.labels.state()
-    if audit := state.open_audit:
-        close(store, audit, annotator, checks=len(findings.checks(state, audit)))
+    """End the open check, if any. Its answers so far stand, and accept nothing."""
+    with store.log.transaction():
+        if check := store.checks.current():
+            store.checks.close(check, annotator)
 
 
-def close(store: Store, audit: Audit, annotator: str, **outcome: Any) -> None:
-    key = f"close-{audit.terms.key}"
-    store.labels.record(closing(audit, **outcome), annotator=annotator, key=key, kind="audit")
-
-
-def next_place(store: Store, audit: Audit) -> int:
-    """How far the sample is answered without a gap. An image whose file is gone is no gap."""
-    awaited = store.labels.state().awaited.items()
-    return next((place for path, place in awaited if store.cache.file(path)), len(audit.sample))
+def next_item(store: Store) -> str | None:
+    """The first that the open check waits for. One whose file is gone is not waited for."""
+    return next((item for item in store.checks.awaited() if store.cache.file(item)), None)

@@ -1,6 +1,5 @@
 """Class by class: how sure the guesses are, how often they were right, and how many there are."""
 
-from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -8,12 +7,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fieldmark.app.model.advice import Advice
-from fieldmark.app.quality import accuracy as findings
-from fieldmark.app.quality.accuracy import Check
+from fieldmark.app.quality.accuracy import general_check, interval
 from fieldmark.engine.arrays import UNLABELLED, Floats
 from fieldmark.engine.statistics.confusion import expected_confusion, look_alike_groups
 from fieldmark.engine.statistics.intervals import TAIL, clopper_pearson, fewest_in_set, most_in_set
-from fieldmark.store.labels.checks import Audit
 
 FEWEST_CHECKS = 5
 FEW_LABELS = 3
@@ -30,6 +27,7 @@ class Share(NamedTuple):
 
 @dataclass(frozen=True)
 class ClassFigures:
+    id: int
     name: str
     is_critical: bool
     labelled: int
@@ -60,38 +58,43 @@ class ClassFigures:
         return "label" if is_weak or self.is_critical else "check"
 
 
-class Classes:
+class ClassReport:
     def __init__(self, advice: Advice) -> None:
-        self._advice, self._state = advice, advice.state
-        self._general = findings.latest(self._state, findings.is_of_whole_pool)
-        decisions = self._state.decisions.values()
-        self._accepted = Counter(d.label for d in decisions if d.status == "accepted")
-        self._answers = {
-            audit: findings.checks(self._state, audit)
-            for audit in reversed(self._state.audits.values())
-            if not audit.is_acceptance
-        }
+        store = advice.store
+        self._advice, self._counts, self._general = (
+            advice,
+            store.state.counts(),
+            general_check(store),
+        )
+        # The check that the accuracy rests on is not displaced by a later false start.
+        self._samples = [self._general] if self._general else []
+        self._samples += [
+            (check, store.checks.counted(check))
+            for check in store.checks.newest_first()
+            if check.terms.label and not check.is_acceptance
+        ]
+        self._samples.sort(key=lambda sample: -sample[0].id)
 
     @cached_property
     def confusion(self) -> Floats:
-        """[guessed, true] over the images that no person has labelled, in the model's classes."""
+        """[guessed, true] over the items that no person has labelled, in the model's classes."""
         advice, snapshot = self._advice, self._advice.model.snapshot
-        accepted = (p for p, d in self._state.decisions.items() if d.status == "accepted")
-        rows = np.flatnonzero(~advice.settled | advice.mask(accepted))
-        names = advice.model.classes
-        number = {name: place for place, name in enumerate(names)}
-        checked = np.zeros((len(names), len(names)))
-        for _, guess, truth, _ in self._general[1] if self._general else ():
-            if guess in number and truth in number:
-                checked[number[guess], number[truth]] += 1
+        rows = np.flatnonzero(~advice.settled | advice.standings.are("accepted"))
+        number = {own: place for place, own in enumerate(advice.model.classes)}
+        checked = np.zeros((len(number), len(number)))
+        for draw in self._general[1] if self._general else ():
+            if draw.guess in number and draw.answer in number:
+                checked[number[draw.guess], number[draw.answer]] += 1
         chances = advice.calibration.ranked(snapshot.probabilities[rows])
-        return expected_confusion(snapshot.guesses[rows], chances, len(names), checked)
+        counts = expected_confusion(snapshot.guesses[rows], chances, len(number), checked)
+        # Until the next model, one that was merged or deleted has no place here.
+        stands = np.array([advice.known.id_of(own) == own for own in number], dtype=bool)
+        return counts * np.outer(stands, stands)
 
     def look_alikes(self) -> list[tuple[list[str], Floats]]:
         """The blocks of the confusion matrix in which the confusion lies."""
-        names = self._advice.model.classes
         return [
-            ([names[label] for label in group], self.confusion[np.ix_(group, group)])
+            (list(map(self._advice.name, group)), self.confusion[np.ix_(group, group)])
             for group in look_alike_groups(self.confusion)
         ]
 
@@ -104,25 +107,25 @@ class Classes:
         tenths = 10 * labels + np.minimum(10 * confidences, 9).astype(int)
         spreads = np.bincount(tenths, minlength=10 * size).reshape(size, 10)
         sums = np.bincount(labels, confidences, size)
-        numbers = {name: number for number, name in enumerate(advice.classes)}
-        found = []
-        for name, info in self._state.classes.items():
-            number = numbers.get(name, size - 1)
-            predicted, bounds = int(spreads[number].sum()), self._total_range(name)
+        found, (labelled, accepted) = [], self._counts
+        for own in advice.known:
+            number = advice.number(own.id)
+            predicted, bounds = int(spreads[number].sum()), self._total_range(own.id)
             is_known = number < len(self.confusion)
-            total = self._state.counts[name] + (
-                self.confusion[:, number].sum() if is_known else predicted + self._accepted[name]
+            total = labelled[own.id] + (
+                self.confusion[:, number].sum() if is_known else predicted + accepted[own.id]
             )
             figures = ClassFigures(
-                name=name,
-                is_critical=info.is_critical,
-                labelled=self._state.counts[name],
-                accepted=self._accepted[name],
+                id=own.id,
+                name=own.name,
+                is_critical=own.is_critical,
+                labelled=labelled[own.id],
+                accepted=accepted[own.id],
                 predicted=predicted,
                 confidence=float(sums[number] / predicted) if predicted else None,
                 spread=spreads[number].tolist(),
-                precision=self._precision(name),
-                recall=self._recall(name),
+                precision=self._precision(own.id),
+                recall=self._recall(own.id),
                 confused_with=self._rivals(number) if is_known else [],
                 total=float(np.clip(total, *bounds) if bounds else total),
                 total_range=bounds,
@@ -133,52 +136,51 @@ class Classes:
     def _rivals(self, number: int) -> list[tuple[str, float]]:
         row = self.confusion[number]
         most = [other for other in np.argsort(-row)[:3] if other != number and row[other] >= 1]
-        return [(self._advice.model.classes[other], float(row[other])) for other in most[:2]]
+        return [(self._advice.name(other), float(row[other])) for other in most[:2]]
 
-    def _precision(self, name: str) -> Share | None:
-        for audit, answered in self._answers.items():
-            own = [check for check in answered if check.guess == name]
-            if own and len(own) >= min(FEWEST_CHECKS, _then(audit, audit.terms.guessed, name)):
-                share = findings.interval(own, _then(audit, audit.terms.guessed, name))
-                return Share(*share, len(own))
+    def _precision(self, own: int) -> Share | None:
+        for check, answered in self._samples:
+            verdicts = [draw.is_right for draw in answered if draw.guess == own]
+            if verdicts and len(verdicts) >= min(
+                FEWEST_CHECKS, size := self._then(check.terms.guessed, own)
+            ):
+                return Share(*interval(verdicts, size), len(verdicts))
         return None
 
-    def _recall(self, name: str) -> Share | None:
+    def _recall(self, own: int) -> Share | None:
         answered = self._general[1] if self._general else []
-        members = [check for check in answered if check.truth == name]
+        members = [d for d in answered if d.answer == own and d.is_right is not None]
         if len(members) < FEWEST_CHECKS:
             return None
-        # An undecided image may be a member that was missed.
-        doubtful = sum(check.truth is None and check.guess != name for check in answered)
-        found = sum(check.is_right for check in members)
-        low, high = (
-            clopper_pearson(found, len(members) + doubtful)[0],
-            clopper_pearson(found, len(members))[1],
-        )
+        # An undecided item may be a member that was missed.
+        doubtful = sum(draw.is_right is None and draw.guess != own for draw in answered)
+        found = sum(bool(draw.is_right) for draw in members)
+        low = clopper_pearson(found, len(members) + doubtful)[0]
+        high = clopper_pearson(found, len(members))[1]
         return Share(found / len(members), low, high, len(members))
 
-    def _total_range(self, name: str) -> tuple[int, int] | None:
+    def _total_range(self, own: int) -> tuple[int, int] | None:
         """At 95%, from the sample alone: the members among its guesses, plus those elsewhere."""
         if self._general is None:
             return None
-        audit, answered = self._general
-        if audit.terms.accepted or audit.terms.pool != len(self._advice.model.paths):
+        check, answered = self._general
+        if check.terms.accepted or check.terms.pool != len(self._advice.model.rows):
             return None
-        own = _then(audit, audit.terms.guessed, name)
-        low = high = _then(audit, audit.terms.labelled, name)
-        for is_own, size in ((True, own), (False, audit.population - own)):
-            part: list[Check] = [c for c in answered if (c.guess == name) == is_own]
-            seen, undecided = (sum(c.truth == truth for c in part) for truth in (name, None))
+        guessed = self._then(check.terms.guessed, own)
+        low = high = self._then(check.terms.labelled, own)
+        for is_own, size in ((True, guessed), (False, check.population - guessed)):
+            part = [draw for draw in answered if (draw.guess == own) == is_own]
+            undecided = sum(draw.is_right is None for draw in part)
+            seen = sum(draw.answer == own and draw.is_right is not None for draw in part)
             low += fewest_in_set(seen, len(part), size, TAIL / 2)
             high += most_in_set(seen + undecided, len(part), size, TAIL / 2)
-        known = self._state.counts[name]
+        known = self._counts.trusted[own]
         return max(low, known), max(min(high, known + self._unknown), low, known)
 
     @cached_property
     def _unknown(self) -> int:
-        return int((~self._advice.settled).sum()) + self._state.accepted_count
+        return int((~self._advice.settled).sum()) + self._counts.accepted.total()
 
-
-def _then(audit: Audit, counts: dict[str, int], name: str) -> int:
-    """A count from the time of the audit, for the class that is now called `name`."""
-    return sum(count for old, count in counts.items() if audit.names.get(old) == name)
+    def _then(self, counts: list[tuple[int, int]], own: int) -> int:
+        """A count from the time of a check, with the classes merged into this one since."""
+        return sum(count for old, count in counts if self._advice.known.id_of(old) == own)

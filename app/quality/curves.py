@@ -5,9 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from fieldmark.app.model.advice import Advice
-from fieldmark.app.quality import accuracy as findings
+from fieldmark.app.model.calibrating import calibrating_draws
+from fieldmark.app.quality.accuracy import general_check, interval
 from fieldmark.engine.statistics.intervals import clopper_pearson
-from fieldmark.store.labels.state import LabelState
+from fieldmark.store.directory import Store
 
 BIN_EDGES = (0.3, 0.5, 0.7, 0.85, 0.95)
 
@@ -20,26 +21,29 @@ class Point(NamedTuple):
     checked: int
 
 
-def learning_curve(state: LabelState) -> list[Point]:
+def learning_curve(store: Store) -> list[Point]:
     """Accuracy by labels given: the latest sample, as each earlier model had guessed it."""
-    if (found := findings.latest(state, findings.is_of_whole_pool)) is None:
+    if (found := general_check(store)) is None:
         return []
-    audit, answered = found
+    check, answered = found
     scored = {
-        labels: [c._replace(guess=audit.names.get(c.draw.earlier_guesses[place])) for c in answered]
-        for place, labels in enumerate(audit.terms.earlier_models)
-    } | {sum(audit.terms.labelled.values()): answered}
+        labels: [
+            None if d.is_right is None else bool(d.answer and d.answer == d.earlier_guesses[place])
+            for d in answered
+        ]
+        for place, labels in enumerate(check.terms.earlier_models)
+    } | {check.labels_then: [draw.is_right for draw in answered]}
     return [
-        Point(labels, *findings.interval(checks, audit.population), len(checks))
-        for labels, checks in sorted(scored.items())
+        Point(labels, *interval(verdicts, check.population), len(verdicts))
+        for labels, verdicts in sorted(scored.items())
     ]
 
 
 def reliability(advice: Advice) -> list[Point]:
     """How often the checked guesses were right, by their calibrated confidence."""
-    answered = [c for c, _ in findings.calibrating_checks(advice.state, advice.model.info.recipe)]
-    confidences = advice.calibration(np.array([check.draw.confidence for check in answered]))
-    is_right = np.array([check.is_right for check in answered])
+    answered = [draw for draw, _ in calibrating_draws(advice.store, advice.model.info.recipe)]
+    confidences = advice.calibration(np.array([draw.confidence for draw in answered]))
+    is_right = np.array([bool(draw.is_right) for draw in answered])
     bins, points = np.digitize(confidences, BIN_EDGES), []
     for members in (bins == number for number in np.unique(bins)):
         right, count = int(is_right[members].sum()), int(members.sum())

@@ -1,4 +1,4 @@
-"""What deserves a second look: doubtful, disputed and unsure labels, changed files, duplicates."""
+"""What deserves a second look: doubtful, disputed and unsure labels, replaced files, duplicates."""
 
 from collections import Counter
 from functools import lru_cache
@@ -9,8 +9,8 @@ from fieldmark.app.model.published import Model
 from fieldmark.engine.arrays import Floats, Ints
 from fieldmark.engine.statistics.suspects import suspects
 from fieldmark.store.cache.cache import Cache
-from fieldmark.store.labels.state import LabelState
-from fieldmark.store.records import TRUSTED
+from fieldmark.store.directory import Store
+from fieldmark.store.records import TRUSTED, Decision
 
 CLEAR_LEAD = 0.1
 
@@ -39,49 +39,55 @@ def _ranking(model: Model) -> tuple[Ints, Ints, Floats]:
     return suspects(model.snapshot.points, model.snapshot.trained_on)
 
 
-def suspect_labels(
-    advice: Advice, cache: Cache, *, least_lead: float = CLEAR_LEAD
-) -> list[Suspect]:
+def suspect_labels(advice: Advice, *, least_lead: float = CLEAR_LEAD) -> list[Suspect]:
     """Likeliest wrong first."""
-    model, state, found = advice.model, advice.state, []
-    for row, rival, lead in zip(*_ranking(model), strict=True):
-        if lead < least_lead:
-            break
-        path, name = model.paths[row], model.classes[rival]
-        is_same = advice.labels[row] == model.snapshot.trained_on[row]
-        if is_same and name in state.classes and not state.decisions[path].is_confirmed:
-            found.append(Suspect(path, state.labels[path], name, float(lead)))
-    for earlier in map(Suspect._make, cache.note(_kept_for(model.info.recipe)) or []):
-        is_open = state.labels.get(earlier.path) == earlier.label and earlier.rival in state.classes
-        if is_open and not state.decisions[earlier.path].is_confirmed:
-            found.append(earlier)
+    model, known = advice.model, advice.known
+    doubted = [
+        (
+            model.items[row],
+            model.classes[model.snapshot.trained_on[row]],
+            model.classes[rival],
+            lead,
+        )
+        for row, rival, lead in zip(*_ranking(model), strict=True)
+        if lead >= least_lead and advice.labels[row] == model.snapshot.trained_on[row]
+    ] + (advice.store.cache.note(_kept_for(model.info.recipe)) or [])
+    decisions = advice.store.state.decisions(item for item, *_ in doubted)
+    found = [
+        Suspect(item, known[label].name, known[rival].name, float(lead))
+        for item, label, rival, lead in doubted
+        if (said := decisions.get(item)) and not said.is_confirmed and item in model.rows
+        if said.label
+        and said.class_id == known.id_of(label) != (known.id_of(rival) or said.class_id)
+    ]
     strongest = {s.path: s for s in sorted(found, key=lambda suspect: suspect.lead)}
     return sorted(strongest.values(), key=lambda suspect: -suspect.lead)
 
 
-def keep_suspects(cache: Cache, recipe: str, found: list[Suspect]) -> None:
+def keep_suspects(advice: Advice, recipe: str) -> None:
     """A fine-tuned backbone has learnt the wrong labels too, and would no longer find them odd."""
-    cache.set_note(_kept_for(recipe), found)
+    id_of = advice.known.id_of
+    kept = [(s.path, id_of(s.label), id_of(s.rival), s.lead) for s in suspect_labels(advice)]
+    advice.store.cache.set_note(_kept_for(recipe), kept)
 
 
 def _kept_for(recipe: str) -> str:
     return f"suspects before {recipe}"
 
 
-def changed_since_labelled(state: LabelState, cache: Cache) -> list[str]:
-    files = cache.files_at(state.labels)
-    return [p for p, file in files.items() if file.hash not in (None, state.decisions[p].hash)]
+def replaced_files(store: Store) -> dict[str, str]:
+    held = {old.picture.path: str(old.decision.label) for old in store.state.replaced()}
+    return {path: held[path] for path in sorted(store.cache.files_at(held))}
 
 
-def duplicates(groups: list[list[str]], state: LabelState) -> list[Duplicates]:
+def duplicates(groups: list[list[str]], decisions: dict[str, Decision]) -> list[Duplicates]:
     """Those with different labels first, unless each label has been looked at again."""
     found = []
     for group in groups:
-        said = [d for p in group if (d := state.decisions.get(p)) and d.status in TRUSTED]
-        labels = sorted({str(decision.label) for decision in said})
-        if len(labels) < 2 or not all(decision.is_confirmed for decision in said):
-            paths = sorted(group, key=lambda path: path not in state.labels) if said else group
-            found.append(Duplicates(paths, labels))
+        said = {p: d for p in group if (d := decisions.get(p)) and d.status in TRUSTED}
+        labels = sorted({str(decision.label) for decision in said.values()})
+        if len(labels) < 2 or not all(decision.is_confirmed for decision in said.values()):
+            found.append(Duplicates(sorted(group, key=lambda path: path not in said), labels))
     return sorted(found, key=lambda d: (len(d.labels) < 2, -len(d.paths)))
 
 
@@ -91,9 +97,9 @@ def are_identical(paths: list[str], cache: Cache) -> bool:
     return all(content == first for content in hashes)
 
 
-def agreement(state: LabelState) -> Agreement | None:
+def agreement(store: Store) -> Agreement | None:
     """Over the images that two experts labelled, with Cohen's kappa."""
-    if not (pairs := list(state.opinions.values())):
+    if not (pairs := store.state.opinions()):
         return None
     share = sum(first == second for first, second in pairs) / len(pairs)
     firsts, seconds = (Counter(labels) for labels in zip(*pairs, strict=True))

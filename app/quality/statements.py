@@ -4,8 +4,8 @@ import math
 
 from fieldmark.app.quality import accepting
 from fieldmark.app.quality.accuracy import Accuracy
-from fieldmark.store.labels.checks import Audit
-from fieldmark.store.labels.state import LabelState
+from fieldmark.store.directory import Store
+from fieldmark.store.labels.checks import Check
 
 
 def interval(low: float, high: float, decimals: int = 1) -> str:
@@ -38,37 +38,43 @@ def of_accuracy(found: Accuracy | None) -> list[str]:
     return lines
 
 
-def of_acceptances(state: LabelState) -> list[str]:
+def of_acceptances(store: Store) -> list[str]:
     """The attempts that were answered, newest first. A failed one is told until another passes."""
     lines: list[str] = []
-    standing = sorted({d.action for d in state.decisions.values() if d.status == "accepted"})
-    later = math.inf
-    for audit in reversed(state.audits.values()):
-        if audit.is_acceptance and audit.outcome and audit.outcome["checks"]:
-            if "accepted" not in audit.outcome:
-                lines += [] if lines else [_of_failure(audit)]
-            elif any(audit.action < action < later for action in standing):
-                lines.append(_of_pass(audit))
-        later = audit.action
+    standing, later = store.state.accepting_actions(), math.inf
+    for check in store.checks.newest_first():
+        if check.is_acceptance and check.outcome and check.outcome["checks"]:
+            if "accepted" not in check.outcome:
+                lines += [] if lines else [_of_failure(store, check)]
+            elif any(check.id < action < later for action in standing):
+                lines.append(_of_pass(store, check))
+        later = check.id
+    accepted = store.state.counts().accepted
+    lines += [
+        f"{own.name} is critical, yet {accepted[own.id]:,} of its labels are accepted guesses that "
+        "no person has looked at."
+        for own in store.state.classes()
+        if own.is_critical and accepted[own.id]
+    ]
     return lines
 
 
-def _of_pass(audit: Audit) -> str:
-    result = accepting.result(audit)
+def _of_pass(store: Store, check: Check) -> str:
+    result, own = accepting.result(store, check), store.state.classes().get(check.terms.label)
     hidden = "".join(
         f" At most {most:,} of them are {name}." for name, most in result.hidden.items()
     )
-    what = f"guesses of {audit.label}" if audit.label else "guesses"
+    what = f"guesses of {own.name}" if own else "guesses"
     return (
-        f"On {audit.at[:10]}, {result.accepted:,} {what} were accepted: with 95% confidence, at "
+        f"On {check.at[:10]}, {result.accepted:,} {what} were accepted: with 95% confidence, at "
         f"most {100 * result.max_error:g}% of them are wrong ({result.errors:,} of "
         f"{result.checks:,} random checks were).{hidden}"
     )
 
 
-def _of_failure(audit: Audit) -> str:
-    result = accepting.result(audit)
-    found = f", of which {result.errors:,} were wrong" if "errors" in (audit.outcome or ()) else ""
+def _of_failure(store: Store, check: Check) -> str:
+    result = accepting.result(store, check)
+    found = f", of which {result.errors:,} were wrong" if "errors" in (check.outcome or ()) else ""
     return (
         f"The last attempt to accept guesses at {100 * result.max_error:g}% ended after "
         f"{result.checks:,} checks{found}. It accepted nothing."

@@ -3,61 +3,80 @@
 import json
 from collections import deque
 from collections.abc import Callable, Sequence
-from typing import Any, Literal
+from typing import Any
 
 import numpy as np
 
-from fieldmark.app.embedding import vectors as embeddings
+from fieldmark.app import embedding
 from fieldmark.app.embedding.recipe import Recipe
+from fieldmark.app.embedding.vectors import vectors
+from fieldmark.app.model.freshness import is_all_embedded
+from fieldmark.app.model.live import Live
 from fieldmark.app.model.published import Model
+from fieldmark.engine import learning
 from fieldmark.engine.learning.duplicates import near_duplicates
-from fieldmark.engine.learning.layout import flat_map
+from fieldmark.store.cache.jobs import Kind
 from fieldmark.store.directory import Store
+from fieldmark.store.errors import FieldmarkError
 from fieldmark.store.groups import joined
 
 MOST_DOTS = 30_000
-Name = Literal["map", "duplicates"]
 
 
-def survey(store: Store, name: Name, *, wait: bool) -> Any:
-    """Without `wait`, a missing result is None, and the worker is asked for it."""
-    stamp = f"{Recipe.of(store.labels).key}/{store.cache.pool_revision()}"
-    if data := store.cache.blob(name, stamp):
-        return json.loads(data)
-    if not wait:
-        store.cache.set_note(f"{name} wanted", True)
-        return None
-    result = SURVEYS[name](store)
-    store.cache.set_blob(name, json.dumps(result).encode(), stamp)
+def ready(store: Store, kind: Kind) -> Any:
+    """The result. If there is none yet, a worker is asked for it."""
+    if (found := _kept(store, kind)) is None and is_all_embedded(store):
+        store.jobs.want(kind)
+    return found
+
+
+def awaited(live: Live, kind: Kind) -> Any:
+    """The result, however long that takes."""
+    store = live.store
+    while (found := _kept(store, kind)) is None:
+        if live.has_worker:
+            if not is_all_embedded(store):
+                raise FieldmarkError("This needs every image to be ready. Try again then.")
+            store.jobs.wait_for(kind)
+        else:
+            with store.jobs.running(kind):
+                return make(store, kind)
+    return found
+
+
+def make(store: Store, kind: Kind) -> Any:
+    stamp, result = _stamp(store), SURVEYS[kind](store)
+    store.cache.set_blob(kind, json.dumps(result).encode(), stamp)
     return result
 
 
-def make_wanted_surveys(store: Store) -> None:
-    for name in SURVEYS:
-        if store.cache.note(f"{name} wanted"):
-            survey(store, name, wait=True)
-            store.cache.set_note(f"{name} wanted", False)
+def _kept(store: Store, kind: Kind) -> Any:
+    return json.loads(store.cache.blob(kind, _stamp(store)) or "null")
+
+
+def _stamp(store: Store) -> str:
+    return f"{Recipe.of(store).key}/{store.cache.pool_revision()}"
 
 
 def _map(store: Store) -> dict[str, list[float]]:
-    """Where each of a random sample of the paths lies."""
+    """Where each of a random sample of the items lies."""
     if (model := Model.live(store)) is None:
         return {}
-    rows = np.random.default_rng(0).permutation(len(model.paths))[:MOST_DOTS]
-    places = flat_map(model.snapshot.points[rows]).astype(float).round(4).tolist()
-    return {model.paths[row]: place for row, place in zip(rows, places, strict=True)}
+    rows = np.random.default_rng(0).permutation(list(model.rows.values()))[:MOST_DOTS]
+    places = learning.flat_map.flat_map(model.snapshot.points[rows]).astype(float).round(4)
+    return {model.items[row]: place for row, place in zip(rows, places.tolist(), strict=True)}
 
 
 def _duplicates(store: Store) -> list[list[str]]:
     """Groups of paths whose pictures are the same or nearly so."""
     # Fine-tuning draws the images of a class together, until they pass for copies.
-    lineage, pairs = Recipe.of(store.labels).lineage, []
+    lineage, pairs = Recipe.of(store).lineage, []
     files = store.cache.embedded(lineage[0].key)
     paths, ids = files.paths, files.embedding_ids
     if len(lineage) > 1:
         paths, ids = _embedded_under(lineage[-1], store, paths)
     if paths:
-        found = near_duplicates(embeddings.vectors(store.cache, lineage[-1], ids))
+        found = near_duplicates(vectors(store.cache, lineage[-1], ids))
         pairs = [[paths[one], paths[other]] for one, other in found.tolist()]
     return joined([*pairs, *store.cache.identical_files()])
 
@@ -65,14 +84,12 @@ def _duplicates(store: Store) -> list[list[str]]:
 def _embedded_under(
     recipe: Recipe, store: Store, paths: Sequence[str]
 ) -> tuple[list[str], list[int]]:
-    from fieldmark.app.embedding.indexing import embed_files
-
     known = store.cache.embedding_ids(recipe.key)
     if missing := store.cache.files_at({*paths} - known.keys()):
-        deque(embed_files(store, recipe, list(missing.values())), maxlen=0)
+        deque(embedding.indexing.embed_files(store, recipe, list(missing.values())), maxlen=0)
         known = store.cache.embedding_ids(recipe.key)
     found = [path for path in paths if path in known]
     return found, [known[path] for path in found]
 
 
-SURVEYS: dict[Name, Callable[[Store], Any]] = {"duplicates": _duplicates, "map": _map}
+SURVEYS: dict[Kind, Callable[[Store], Any]] = {"duplicates": _duplicates, "the map": _map}

@@ -1,65 +1,68 @@
-"""Who has been handed which images, so that no two experts work on the same one."""
+"""Who has been handed which items, so that no two experts work on the same one."""
 
 import threading
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 
 from fieldmark.app.model.advice import Advice
 from fieldmark.app.model.published import Model
+from fieldmark.store.cache.cache import Cache
+from fieldmark.store.errors import StorageError
 
 # A browser renews its holds as it polls; a hidden tab polls about once a minute.
 HOLD_SECONDS = 180
 PLANNED_QUESTIONS = 25
 
 
-class Handouts:
-    def __init__(self) -> None:
+class Assignments:
+    def __init__(self, cache: Cache | None = None) -> None:
+        """With a `cache`, they outlast a restart, as the browsers do."""
         self.lock = threading.RLock()
-        self._holds: dict[tuple[str, str], set[str]] = {}
-        self._last_seen: dict[str, float] = {}
+        self._cache = cache
+        self._holds: dict[str, dict[str, list[str]]] = (cache and cache.note("holds")) or {}
+        self._last_seen = dict.fromkeys(self._holds, time.monotonic())
         self._plan: list[str] = []
         self._planned_with: Model | None = None
 
     def renew(self, annotator: str) -> None:
         self._last_seen[annotator] = time.monotonic()
 
-    def hold(self, annotator: str, screen: str, paths: Iterable[str]) -> None:
-        with self.lock:
-            self._holds[annotator, screen] = set(paths)
+    def hold(self, annotator: str, screen: str, items: Iterable[str]) -> None:
+        with self.lock, suppress(StorageError):
+            self._holds.setdefault(annotator, {})[screen] = list(items)
             self.renew(annotator)
+            if self._cache:
+                self._cache.set_note("holds", self._holds)
 
-    def held_by_others(self, *annotators: str) -> set[str]:
+    def held_by_others(self, *annotators: str | None) -> set[str]:
         with self.lock:
             since = time.monotonic() - HOLD_SECONDS
             return {
-                path
-                for (holder, _), paths in self._holds.items()
+                item
+                for holder, screens in self._holds.items()
                 if holder not in annotators and self._last_seen[holder] > since
-                for path in paths
+                for items in screens.values()
+                for item in items
             }
 
     def questions(
         self, advice: Advice, annotator: str, *, count: int, pending: set[str]
     ) -> list[str]:
-        """More images for one expert: an open check, second opinions, or useful questions."""
+        """More items for one expert: any second opinions, and up to `count` useful questions."""
         with self.lock:
-            taken = pending | self.held_by_others(annotator)
-            state = advice.state
-            if state.awaited:
-                return [p for p in state.awaited if p not in taken and p in advice.model.rows][
-                    :count
-                ]
-            # Whoever asked is done with the image, though their browser may not have said so yet.
+            state, taken = advice.store.state, pending | self.held_by_others(annotator)
+            # Whoever asked is done with the item, though their browser may not have said so yet.
             referred = [
-                path
-                for path, asker in state.referred.items()
-                if asker != annotator
-                and path in advice.model.rows
-                and path not in pending | self.held_by_others(annotator, asker)
+                item
+                for item, said in state.referred_to(annotator).items()
+                if item in advice.model.rows
+                and item not in pending | self.held_by_others(annotator, said.referred_by)
             ]
-            self._plan = [p for p in self._plan if p not in taken and p not in state.decisions]
+            decided = state.decisions(self._plan)
+            self._plan = [item for item in self._plan if item not in taken and item not in decided]
             # Planning is the slow part, so one plan serves many key presses.
             if count and (len(self._plan) < count or self._planned_with is not advice.model):
                 self._plan = advice.questions(PLANNED_QUESTIONS, taken)
                 self._planned_with = advice.model
-            return (referred + self._plan)[:count]
+            return referred[: max(count, 1)] + self._plan[: max(count - len(referred), 0)]

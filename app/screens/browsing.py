@@ -11,7 +11,7 @@ import numpy as np
 from fieldmark.app.model.advice import Advice
 from fieldmark.app.model.published import Model
 from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, Mask
-from fieldmark.engine.learning.layout import clusters
+from fieldmark.engine.learning.clusters import clusters
 from fieldmark.store.cache.cache import Cache
 from fieldmark.store.records import TRUSTED
 
@@ -60,11 +60,11 @@ class Page:
     examples: list[str] = field(default_factory=list)
 
 
-def next_page(advice: Advice, cache: Cache, filters: Filters, *, without: Collection[str]) -> Page:
+def next_page(advice: Advice, filters: Filters, *, without: Collection[str]) -> Page:
     rows = _with_status(advice, filters.showing)
-    rows = rows[_passing(advice, cache, filters)[rows]]
+    rows = rows[_passing(advice, filters)[rows]]
     # An image that awaits a check must not be seen beside its guess.
-    rows = rows[~advice.mask([*without, *advice.state.awaited])[rows]]
+    rows = rows[~advice.mask([*without, *advice.awaited])[rows]]
     examples = class_examples(advice, filters.label)
     if filters.like in advice.model.rows:
         rows, examples = _most_alike_first(advice.model, rows, filters.like), [filters.like]
@@ -76,55 +76,53 @@ def next_page(advice: Advice, cache: Cache, filters: Filters, *, without: Collec
         if filters.showing == "clusters" or not len(guessed):
             return _cluster_page(advice, rows)
         return _class_page(advice, guessed)
-    return Page("list", _paths(advice, rows[:PAGE]), len(rows), examples=examples)
+    return Page("list", advice.items_at(rows[:PAGE]), len(rows), examples=examples)
 
 
 def class_examples(advice: Advice, label: str) -> list[str]:
-    first = _paths(advice, np.flatnonzero(advice.labelled_as(label))[:CLASS_EXAMPLES])
-    return list(dict.fromkeys(advice.pinned(label) + first))[:CLASS_EXAMPLES]
-
-
-def _paths(advice: Advice, rows: Ints) -> list[str]:
-    return [advice.model.paths[row] for row in rows]
+    first = advice.items_at(np.flatnonzero(advice.labels == advice.number(label))[:CLASS_EXAMPLES])
+    return list(dict.fromkeys(advice.pinned[advice.known.id_of(label) or 0] + first))[
+        :CLASS_EXAMPLES
+    ]
 
 
 def _with_status(advice: Advice, showing: Showing) -> Ints:
-    decisions = advice.state.decisions.items()
     match showing:
         case "all":
             return _by_path(advice.model)
         case "suggested" | "clusters":
-            return np.flatnonzero(~advice.mask(p for p, d in decisions if d.status != "skipped"))
+            return np.flatnonzero(advice.standings.are(None, "skipped"))
         case "labelled":
-            return advice.rows_of(p for p, d in reversed(decisions) if d.status in TRUSTED)
+            return advice.rows_with(*TRUSTED)[::-1]
         case "disputed":
-            return advice.rows_of(path for path, d in decisions if d.dissent)
+            return advice.rows_of(advice.store.state.disputed())
         case _:
-            return advice.rows_of(path for path, d in decisions if d.status == showing)
+            return advice.rows_with(showing)
 
 
-def _passing(advice: Advice, cache: Cache, filters: Filters) -> Mask:
-    state, model = advice.state, advice.model
-    passing = np.ones(len(model.paths), dtype=bool)
+def _passing(advice: Advice, filters: Filters) -> Mask:
+    state, cache, model = advice.store.state, advice.store.cache, advice.model
+    class_ids = advice.standings.class_ids
+    passing = np.ones(len(model.items), dtype=bool)
     if filters.among is not None:
         passing &= advice.mask(filters.among)
     if filters.folder:
         passing &= _in_folder(model, filters.folder)
     if filters.annotator:
-        passing &= advice.mask(
-            path for path, d in state.decisions.items() if d.annotator == filters.annotator
-        )
+        passing &= advice.mask(state.signed_by(filters.annotator))
     if filters.taken_from or filters.taken_to:
         passing &= _taken_between(model, cache, filters.taken_from, filters.taken_to)
     if filters.column:
         name, value = filters.column
-        passing &= advice.mask(p for p, cells in state.columns.items() if cells.get(name) == value)
+        passing &= advice.mask(
+            p for p, cells in state.columns().items() if cells.get(name) == value
+        )
     if filters.label:
-        labelled = advice.mask(p for p, label in state.labels.items() if label == filters.label)
+        labelled = class_ids == advice.known.id_of(filters.label)
         passing &= labelled | advice.guessed_as(filters.label)
     if (filters.min_confidence, filters.max_confidence) != (0, 1):
         sure = np.where(advice.best[0] == UNLABELLED, np.nan, advice.confidences)
-        sure[advice.rows_of(state.labels)] = 1
+        sure[class_ids > 0] = 1
         passing &= (filters.min_confidence <= sure) & (sure <= filters.max_confidence)
     return passing
 
@@ -144,21 +142,21 @@ def _class_page(advice: Advice, rows: Ints) -> Page:
     best = np.bincount(labels, confidences**2).argmax()
     members = rows[labels == best][np.argsort(confidences[labels == best], kind="stable")]
     # The surest fill the page, so that a doubtful tail waits for a better model.
-    label, paths = advice.classes[best], _paths(advice, members[-PAGE:])
+    label, paths = advice.name(int(best)), advice.items_at(members[-PAGE:])
     return Page("class", paths, len(rows), label, class_examples(advice, label))
 
 
 def _cluster_page(advice: Advice, rows: Ints) -> Page:
     """The best cluster to name: large, tight, and with few labels in it."""
     cluster, similarity = _clusters(advice.model)
-    labels_in = Counter(cluster[advice.rows_of(advice.state.labels)].tolist())
+    labels_in = Counter(cluster[advice.standings.class_ids > 0].tolist())
     sizes = np.bincount(cluster[rows])
     tightness = np.bincount(cluster[rows], similarity[rows]) / np.maximum(sizes, 1)
     worth = np.minimum(sizes, PAGE) * tightness**4
     best = max(np.flatnonzero(sizes).tolist(), key=lambda c: (not labels_in[c], worth[c]))
     members = rows[cluster[rows] == best]
     return Page(
-        "cluster", _paths(advice, members[np.argsort(similarity[members])][-PAGE:]), len(rows)
+        "cluster", advice.items_at(members[np.argsort(similarity[members])][-PAGE:]), len(rows)
     )
 
 
@@ -171,12 +169,12 @@ def _clusters(model: Model) -> tuple[Ints, Floats]:
 
 @lru_cache(maxsize=1)
 def _by_path(model: Model) -> Ints:
-    return np.array(sorted(range(len(model.paths)), key=model.paths.__getitem__))
+    return np.array([row for _, row in sorted(model.rows.items())], dtype=int)
 
 
 @lru_cache(maxsize=1)
 def _in_folder(model: Model, folder: str) -> Mask:
-    return np.array([path.startswith(f"{folder}/") for path in model.paths])
+    return np.array([path.startswith(f"{folder}/") for path in model.items])
 
 
 @lru_cache(maxsize=1)

@@ -1,59 +1,61 @@
-"""Confidence: which classes can I trust, which are confused, and can I stop?"""
+"""Confidence: which classes can I trust, can I stop, and would fine-tuning help?"""
 
 from typing import Any
 
-from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
-from fieldmark.app.project import Project
-from fieldmark.app.quality import accepting
-from fieldmark.app.quality import checks as auditing
-from fieldmark.app.quality.reporting import confidence_page
-from fieldmark.app.web.parts import live, scripted
+from fieldmark.app.model.live import Live
+from fieldmark.app.quality import accepting, checks, pages
+from fieldmark.app.tuning.shares import FEWEST_HELD_OUT, share_labels
 from fieldmark.store.errors import InputError
 
 
 class Sample(BaseModel):
     count: int
-    label: str | None = None
+    label: int | str | None = None
 
 
 class Bound(BaseModel):
     max_error: float
-    label: str | None = None
+    label: int | str | None = None
 
 
-def build(project: Project) -> None:
-    scripted("checks")
-    scripted("tuning")
-    live(lambda: confidence_page(project, project.advice(), is_live=True))
+def page(live: Live) -> str:
+    return pages.confidence_page(live.advice(), is_live=True)
 
 
-def routes(project: Project) -> APIRouter:
-    router = APIRouter(prefix="/checks")
+def start_check(live: Live, annotator: str, sample: Sample) -> None:
+    """Pressed twice, or by two experts, it is still one check."""
+    checks.start(live.current(), sample.count, sample.label, annotator, replace=False)
 
-    @router.post("/audit")
-    def audit(sample: Sample, request: Request) -> None:
-        project.audit(sample.count, label=sample.label, annotator=request.user)
 
-    @router.post("/proposal")
-    def propose(bound: Bound) -> dict[str, Any] | None:
-        found = accepting.proposal(
-            project.store, project.current_advice(), bound.max_error, bound.label
+def stop_check(live: Live, annotator: str) -> None:
+    checks.stop(live.store, annotator)
+
+
+def proposal(live: Live, bound: Bound) -> dict[str, Any] | None:
+    if (found := accepting.proposal(live.current(), bound.max_error, bound.label)) is None:
+        return None
+    labels = live.store.state.counts().trusted.total()
+    is_ripe = found.trial.is_ripe(labels, found.trial.size + found.left)
+    return found.trial._asdict() | {"left": found.left, "is_ripe": is_ripe}
+
+
+def start_accepting(live: Live, annotator: str, bound: Bound) -> None:
+    if not accepting.start(live.current(), bound.max_error, bound.label, annotator, replace=False):
+        raise InputError("No set of guesses is likely to meet that rate any more.")
+
+
+def start_tuning(live: Live) -> None:
+    if (missing := FEWEST_HELD_OUT - len(share_labels(live.store).held_out)) > 0:
+        raise InputError(
+            f"Label about {5 * missing} more images first. With fewer, there is no telling "
+            "whether fine-tuning has helped."
         )
-        if found is None:
-            return None
-        is_ripe = found.trial.is_ripe(project.state().counts.total(), found.trial.size + found.left)
-        return found.trial._asdict() | {"left": found.left, "is_ripe": is_ripe}
+    if not live.store.jobs.is_running("fine-tuning"):
+        live.store.jobs.forgive("fine-tuning")
+        live.store.jobs.want("fine-tuning")
 
-    @router.post("/accept")
-    def accept(bound: Bound, request: Request) -> None:
-        advice = project.current_advice()
-        if not accepting.start(project.store, advice, bound.max_error, bound.label, request.user):
-            raise InputError("No set of guesses is likely to meet that rate any more.")
 
-    @router.post("/stop")
-    def stop(request: Request) -> None:
-        auditing.stop(project.store, request.user)
-
-    return router
+def cancel_tuning(live: Live) -> None:
+    live.store.jobs.cancel("fine-tuning")

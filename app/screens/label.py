@@ -1,18 +1,20 @@
 """Label: what is this one?"""
 
 from contextlib import suppress
+from itertools import islice
 from typing import Any
 
-from fastapi import APIRouter, Request
-from fastapi.responses import JSONResponse
 from pydantic import BaseModel, Field
 
+from fieldmark.app import model
 from fieldmark.app.model.advice import Advice
-from fieldmark.app.project import Project
-from fieldmark.app.screens.assignments import Handouts
-from fieldmark.app.web.parts import pictures
+from fieldmark.app.model.live import Live
+from fieldmark.app.screens.assignments import Assignments
+from fieldmark.app.screens.pictures import pictures
+from fieldmark.store.directory import Store
 from fieldmark.store.errors import UnreadableImageError
 from fieldmark.store.images.decode import decode
+from fieldmark.store.records import Decision
 
 SUGGESTIONS = 9
 AHEAD_OF_MODEL = 3
@@ -25,56 +27,41 @@ class Hand(BaseModel):
     waiting: list[str] = Field(max_length=50)
     """The next few, whose suggestions are brought up to date."""
     held: list[str]
-    """Every image fetched, and those answered but not yet delivered."""
+    """Every item fetched, and those answered but not yet delivered."""
     more: int = Field(ge=0, le=20)
 
 
-class Why(BaseModel):
-    path: str
-    label: str
-    rather_than: str | None = None
+def cards(live: Live, assignments: Assignments, annotator: str, hand: Hand) -> list[dict[str, Any]]:
+    """Fresh cards for the waiting items, then new ones."""
+    store, advice, pending = live.store, live.advice(), set(hand.held)
+    check, awaited = store.checks.current_id(), store.checks.awaited()
+    with assignments.lock:
+        taken = pending | assignments.held_by_others(annotator)
+        if awaited:
+            free = [item for item in awaited if item not in taken]
+            new = list(islice(filter(store.cache.file, free), hand.more))
+        elif advice and advice.model.rows:
+            new = assignments.questions(advice, annotator, count=hand.more, pending=pending)
+        else:
+            new = _first_images(store, min(hand.more, AHEAD_OF_MODEL - len(hand.waiting)), taken)
+        assignments.hold(annotator, "label", pending.union(new))
+    decisions = store.state.decisions(hand.waiting + new)
+    return [
+        # A check is answered blind, or the guess would sway it.
+        picture | _blind(check=check)
+        if (item := picture["path"]) in awaited
+        else picture | _card(advice, item, decisions.get(item), annotator)
+        for picture in pictures(store, hand.waiting + new)
+    ]
 
 
-def routes(project: Project, handouts: Handouts) -> APIRouter:
-    router = APIRouter()
-
-    @router.post("/cards")
-    def cards(hand: Hand, request: Request) -> JSONResponse:
-        """Fresh cards for the waiting images, then new ones."""
-        advice, pending = project.advice(), set(hand.held)
-        with handouts.lock:
-            if advice:
-                new = handouts.questions(advice, request.user, count=hand.more, pending=pending)
-            else:
-                taken = pending | handouts.held_by_others(request.user)
-                new = _first_images(
-                    project, min(hand.more, AHEAD_OF_MODEL - len(hand.waiting)), taken
-                )
-            handouts.hold(request.user, "label", pending.union(new))
-        return JSONResponse(
-            [
-                picture | _card(project, advice, picture["path"], request.user)
-                for picture in pictures(project, hand.waiting + new)
-            ]
-        )
-
-    @router.post("/why/prepare")
-    def prepare_why() -> None:
-        from fieldmark.app.model.explaining import prepare
-
-        prepare(project.store)
-
-    @router.post("/why")
-    def why(question: Why) -> list[list[float]]:
-        return project.saliency(question.path, question.label, question.rather_than).tolist()
-
-    return router
+def prepare_explanations(live: Live) -> None:
+    model.explaining.prepare(live.store)
 
 
-def _first_images(project: Project, count: int, taken: set[str]) -> list[str]:
+def _first_images(store: Store, count: int, taken: set[str]) -> list[str]:
     """Those that the worker embeds first, so that nobody waits for the first model."""
-    store, paths = project.store, list[str]()
-    taken = taken | project.state().decisions.keys()
+    paths, taken = list[str](), taken | store.state.decisions().keys()
     for file in store.cache.unembedded("", len(taken) + SPARE) if count > 0 else ():
         with suppress(UnreadableImageError):
             if len(paths) < count and file.path not in taken:
@@ -83,30 +70,39 @@ def _first_images(project: Project, count: int, taken: set[str]) -> list[str]:
     return paths
 
 
-def _card(project: Project, advice: Advice | None, path: str, annotator: str) -> dict[str, Any]:
-    # A check is answered blind, or the guess would sway it.
-    if advice is None or path in advice.state.awaited:
-        is_check = advice is not None
-        return dict.fromkeys(("decision", "asked_by")) | {"suggestions": [], "is_check": is_check}
-    state, suggestions = advice.state, advice.suggestions(path, SUGGESTIONS)
-    decision, asker = state.decisions.get(path), state.referred.get(path, annotator)
-    is_second_opinion = asker != annotator
-    return {
+def _blind(**known: Any) -> dict[str, Any]:
+    card: dict[str, Any] = {
+        "suggestions": [],
+        "decision": None,
+        "asked_by": None,
+        "check": None,
+        "note": "",
+    }
+    return card | known | {"is_check": bool(known.get("check"))}
+
+
+def _card(
+    advice: Advice | None, item: str, said: Decision | None, annotator: str
+) -> dict[str, Any]:
+    if said and said.referred_by not in (None, annotator):
+        # The suggestions have learnt from the first opinion, and would give it away.
+        return _blind(asked_by=said.referred_by, note=said.note)
+    card = _blind(decision=said and said._asdict(), note=said.note if said else "")
+    if advice is None:
+        return card
+    suggestions = advice.suggestions(item, SUGGESTIONS)
+    return card | {
         "model": advice.model.info.version,
         "suggestions": [
             {
                 "label": label,
+                "class_id": advice.known[label].id,
                 "probability": probability,
-                "description": state.classes[label].description,
-                "examples": pictures(project, examples),
+                "description": advice.known[label].description,
+                "examples": pictures(advice.store, examples),
             }
             for label, probability, examples in suggestions
         ],
         "parent": advice.sure_parent(suggestions),
-        "maybe_new": advice.is_unfamiliar(path),
-        # A second opinion is worth more when the first is not in view.
-        "decision": decision._asdict() if decision and not is_second_opinion else None,
-        "asked_by": asker if is_second_opinion else None,
-        "is_check": False,
-        "note": decision.note if decision else "",
+        "maybe_new": advice.is_unfamiliar(item),
     }

@@ -1,29 +1,23 @@
 """Map: what is in here that I have not seen?"""
 
-from fastapi import APIRouter
-from fastapi.responses import JSONResponse
+from typing import Any
 
 from fieldmark.app.model.freshness import covers_pool
-from fieldmark.app.project import Project
-from fieldmark.app.quality.surveys import survey
+from fieldmark.app.model.live import Live
+from fieldmark.app.quality import surveys
 
 
-def routes(project: Project) -> APIRouter:
-    router = APIRouter()
-
-    @router.get("/map")
-    def dots() -> JSONResponse:
-        """Rows of x, y, path, id, class, confidence and whether labelled. Null until drawn."""
-        advice = project.advice() if covers_pool(project.store) else None
-        if advice is None or (places := survey(project.store, "map", wait=False)) is None:
-            return JSONResponse(None)
-        state, rows = advice.state, []
-        for path, file in project.store.cache.files_at(places).items():
-            guess = None if path in state.awaited else advice.guess(path)
-            label, sure = (state.labels[path], 1) if path in state.labels else guess or ("", 0)
-            rows.append(
-                [*places[path], path, file.hash, label, round(sure, 2), path in state.labels]
-            )
-        return JSONResponse(rows)
-
-    return router
+def dots(live: Live) -> list[list[Any]] | None:
+    """Rows of x, y, path, id, class, confidence and whether labelled. None until drawn."""
+    store = live.store
+    advice = live.advice() if covers_pool(store) else None
+    if advice is None or (places := surveys.ready(store, "the map")) is None:
+        return None
+    awaited, rows = set(advice.awaited), []
+    for item, file in store.cache.files_at(places).items():
+        row = advice.model.rows.get(item)
+        own = None if row is None else advice.known.get(int(advice.standings.class_ids[row]))
+        guess = None if item in awaited else advice.guess(item)
+        label, sure = (own.name, 1) if own else guess or ("", 0)
+        rows.append([*places[item], item, file.hash, label, round(sure, 2), bool(own)])
+    return rows

@@ -3,55 +3,61 @@
 from dataclasses import asdict
 from typing import Any
 
-from fastapi import APIRouter, Request
-
-from fieldmark.app.project import Project
-from fieldmark.app.screens.assignments import Handouts
+from fieldmark.app.jobs.lanes import LOG_FILE
+from fieldmark.app.status import status_of
 from fieldmark.app.tuning import progress
-from fieldmark.store.labels.state import LabelState
+from fieldmark.store.directory import Store
 
 
-def routes(project: Project, handouts: Handouts, *, is_team: bool) -> APIRouter:
-    router = APIRouter()
-
-    @router.get("/overview")
-    def overview(request: Request) -> dict[str, Any]:
-        handouts.renew(request.user)
-        state, cache = project.state(), project.store.cache
-        model = cache.model_info()
-        return asdict(project.status()) | {
-            "project": project.id,
-            "folder": project.store.folder.name,
-            "annotator": request.user,
-            "is_team": is_team,
-            "revision": [
-                project.store.labels.revision(),
-                model and model.id,
-                cache.pool_revision(),
-                cache.count_skipped(),
-            ],
-            "check": _check(state),
-            "class_folders": 0 if state.labels else cache.note("class folders"),
-            "worker": cache.note("worker") or {},
-            "tuning": progress.current(project.store),
-            "class_list": [
-                {"name": name, "parent": info.parent, "count": state.counts[name]}
-                for name, info in state.classes.items()
-            ],
-        }
-
-    return router
+def overview(store: Store) -> dict[str, Any]:
+    cache, status, counts = store.cache, status_of(store), store.state.counts().trusted
+    model = cache.model_info()
+    return asdict(status) | {
+        "project": store.id,
+        "folder": store.folder.name,
+        "revision": [
+            store.log.revision(),
+            model and model.id,
+            cache.pool_revision(),
+            cache.count_skipped(),
+        ],
+        "check": _check(store),
+        "class_folders": 0 if status.labelled else cache.note("class folders"),
+        "worker": store.jobs["embedding"].progress | {"error": _trouble(store)},
+        "tuning": progress.current(store),
+        "class_list": [
+            {"id": own.id, "name": own.name, "parent": own.parent, "count": counts[own.id]}
+            for own in store.state.classes()
+        ],
+    }
 
 
-def _check(state: LabelState) -> dict[str, Any] | None:
-    """The latest audit: how far it is, or how it ended."""
-    if (audit := next(reversed(state.audits.values()), None)) is None:
+def retry_jobs(store: Store) -> None:
+    for job in store.jobs.all():
+        store.jobs.forgive(job.kind)
+
+
+def _trouble(store: Store) -> str | None:
+    """A job that has stopped for good, or one that waits for the images' disk."""
+    for job in store.jobs.all():
+        if job.state == "failed":
+            told = f"{job.kind.capitalize()} stopped after {job.failures} tries: {job.error}"
+            return f"{told} Details are in {LOG_FILE}, in the project's directory."
+        if job.error and not job.failures:
+            return job.error
+    return None
+
+
+def _check(store: Store) -> dict[str, Any] | None:
+    """The latest one: how far it is, or how it ended."""
+    if (check := store.checks.latest()) is None:
         return None
+    answered, drawn = store.checks.progress(check)
     return {
-        "key": audit.terms.key,
-        "is_open": audit.outcome is None,
-        "is_acceptance": audit.is_acceptance,
-        "answered": len(audit.sample) - len(state.awaited),
-        "of": audit.terms.expected_checks or len(audit.sample),
-        "accepted": (audit.outcome or {}).get("accepted"),
+        "key": check.id,
+        "is_open": check.outcome is None,
+        "is_acceptance": check.is_acceptance,
+        "answered": answered,
+        "of": check.terms.expected_checks or drawn,
+        "accepted": (check.outcome or {}).get("accepted"),
     }

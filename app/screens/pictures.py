@@ -1,33 +1,42 @@
-"""Images for the browser, by content id. No route takes a file path."""
+"""Pictures for the browser, by content id. Nothing is served by its path."""
 
+from collections.abc import Iterable
 from contextlib import suppress
-from typing import Literal
+from typing import Any, Literal
 
-from fastapi import APIRouter, HTTPException, Response
-
-from fieldmark.app.project import Project
-from fieldmark.store.errors import StorageError
+from fieldmark.store.directory import Store
+from fieldmark.store.errors import StorageError, UnreadableImageError
 from fieldmark.store.images.decode import as_jpeg
 
+Size = Literal["small", "screen", "full"]
 LONGEST_SIDE = {"small": 256, "screen": 1600, "full": 16_000}
 
 
-def routes(project: Project) -> APIRouter:
-    router = APIRouter()
-    cache, folder = project.store.cache, project.store.folder
+def pictures(store: Store, items: Iterable[str]) -> list[dict[str, Any]]:
+    """What a script needs to show each item: its path, and the id that it is served by."""
+    shown, items = [], list(items)
+    for file in filter(None, map(store.cache.files_at(items).get, items)):
+        # A new file has no hash until the worker reaches it.
+        if file.hash is None:
+            with suppress(OSError):
+                file = store.folder.hashed(file)
+                store.cache.update_files([file])
+        shown.append({"path": file.path, "id": file.hash})
+    return shown
 
-    @router.get("/images/{content_id}/{size}")
-    def image(content_id: str, size: Literal["small", "screen", "full"]) -> Response:
-        if (file := cache.file_with_hash(content_id)) is None:
-            raise HTTPException(404)
-        jpeg = cache.thumbnail(content_id) if size == "small" else None
-        if jpeg is None:
-            jpeg = as_jpeg(folder.locate(file), longest_side=LONGEST_SIDE[size])
+
+def jpeg_of(store: Store, content_id: str, size: Size) -> bytes | None:
+    """None if no file has that content now, even where one had it at the last scan."""
+    if size == "small" and (kept := store.cache.thumbnail(content_id)):
+        return kept
+    for file in store.cache.files_with_hash(content_id):
+        with suppress(OSError, UnreadableImageError):
+            jpeg = as_jpeg(
+                store.folder.locate(store.folder.hashed(file)), longest_side=LONGEST_SIDE[size]
+            )
             if size == "small":
                 # A full disk is no reason not to show it.
                 with suppress(StorageError):
-                    cache.add_thumbnail(content_id, jpeg)
-        headers = {"Cache-Control": "private, max-age=31536000, immutable"}
-        return Response(jpeg, media_type="image/jpeg", headers=headers)
-
-    return router
+                    store.cache.add_thumbnail(content_id, jpeg)
+            return jpeg
+    return None

@@ -1,14 +1,13 @@
 """Review: which of my labels are probably wrong, or disputed?"""
 
-from fieldmark.app.project import Project
-from fieldmark.app.quality.reporting import review_page
-from fieldmark.app.web.parts import live, pictures
+from fieldmark.app.model.live import Live
+from fieldmark.app.quality import pages, surveys
+from fieldmark.app.screens.pictures import pictures
 
 
-def build(project: Project) -> None:
-    def address(path: str) -> str:
-        return "".join(
-            f"/api/images/{picture['id']}/small" for picture in pictures(project, [path])
-        )
+def page(live: Live) -> str:
+    def address(item: str) -> str:
+        return "".join(f"/api/images/{shown['id']}/small" for shown in pictures(live.store, [item]))
 
-    live(lambda: review_page(project, project.advice(), address, is_live=True))
+    duplicates = surveys.ready(live.store, "duplicates")
+    return pages.review_page(live.store, live.advice(), duplicates, address, is_live=True)

@@ -4,20 +4,22 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from fieldmark.app import tuning
 from fieldmark.app.embedding.recipe import Recipe
-from fieldmark.app.tuning import progress, versions
+from fieldmark.app.model.live import Live
+from fieldmark.app.tuning import versions
 from fieldmark.app.tuning.progress import PREPARING, SWITCHING, Meter, Progress
 from fieldmark.engine.tuning.plans import PLANS, Plan
 from fieldmark.store.errors import InputError
 
-if TYPE_CHECKING:
-    from fieldmark.app.project import Project
-    from fieldmark.app.tuning.outcome import Outcome
 
-
-def choose_plan(method: str, preset: str, steps: int | None, lambdas: Sequence[float]) -> Plan:
+def choose_plan(
+    method: str = "adversarial",
+    preset: str = "laptop",
+    steps: int | None = None,
+    lambdas: Sequence[float] = (),
+) -> Plan:
     if (plan := PLANS.get((method, preset))) is None:
         choices = ", ".join(" with ".join(pair) for pair in PLANS)
         raise InputError(f"There is no method {method!r} with preset {preset!r}, only {choices}.")
@@ -32,31 +34,28 @@ def choose_plan(method: str, preset: str, steps: int | None, lambdas: Sequence[f
 
 
 def finetune(
-    project: "Project",
+    live: Live,
     plan: Plan,
-    backbone: str | None,
-    weights: Path | None,
-    *,
-    restart: bool,
-    listener: Callable[[Progress], None] | None,
-) -> "Outcome":
-    store = project.store
+    backbone: str | None = None,
+    weights: Path | None = None,
+    restart: bool = False,
+    listener: Callable[[Progress], None] | None = None,
+) -> "tuning.outcome.Outcome":
+    """Only as the job "fine-tuning"."""
+    store = live.store
     # Always from pretrained weights, so that one run's quirks are not handed to the next.
-    start = Recipe.of(store.labels).lineage[-1]
+    start = Recipe.of(store).lineage[-1]
     if backbone or weights or plan.backbone:
         start = Recipe.chosen(backbone or plan.backbone or start.backbone, weights)
-    with progress.alone(store):
-        meter = Meter(store, listener)
-        meter.tell(PREPARING)
-        if restart:
-            versions.unfinished(store, start, plan).unlink(missing_ok=True)
-        # It takes seconds to load, and the screen is to know before then that the job has begun.
-        from fieldmark.app.tuning.procedure import carry_out
-
-        outcome = carry_out(project, plan, start, meter)
-        progress.conclude(store, outcome.remarks())
+    meter = Meter(store, listener)
+    meter.tell(PREPARING)
+    if restart:
+        versions.unfinished(store, start, plan).unlink(missing_ok=True)
+    outcome = tuning.procedure.carry_out(live, plan, start, meter)
+    versions.clear_weights(store, but=outcome.checkpoint)
+    store.jobs.report("fine-tuning", remarks=outcome.remarks())
     if outcome.is_live:
-        project.catch_up(
+        live.catch_up(
             listener and (lambda done, of: listener(Progress(SWITCHING, done / of, None)))
         )
     return outcome

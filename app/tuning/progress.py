@@ -1,17 +1,12 @@
-"""How far fine-tuning is, told through the cache so that any process can show or cancel it."""
+"""How far fine-tuning is, told through its job so that any process can show or cancel it."""
 
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any, NamedTuple
-
-from filelock import FileLock, Timeout
 
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import FieldmarkError
 
-NOTE = "fine-tuning"
-CANCEL = "fine-tuning cancelled"
 TELL_EVERY_SECONDS = 0.5
 SECONDS_TO_JUDGE_SPEED = 4
 PREPARING, LOOKING, LEARNING = "Getting ready", "Looking at the images", "Learning"
@@ -33,7 +28,7 @@ class Progress(NamedTuple):
 
 class Meter:
     def __init__(self, store: Store, listener: Callable[[Progress], None] | None) -> None:
-        self._cache, self._listener = store.cache, listener
+        self._jobs, self._listener = store.jobs, listener
         self._work: dict[str, float] = {}
         self._stage, self._first_share, self._since, self._told = "", 0.0, 0.0, 0.0
         self._share, self._seconds_for_all = 0.0, 0.0
@@ -59,49 +54,20 @@ class Meter:
             now,
             Progress(stage, share, self._seconds_for_all * (1 - share) or None),
         )
-        if self._cache.note(CANCEL):
+        if self._jobs["fine-tuning"].state == "stopping":
             raise TuningCancelledError(STOPPED)
-        self._cache.set_note(NOTE, progress._asdict())
+        self._jobs.report("fine-tuning", **progress._asdict())
         if self._listener:
             self._listener(progress)
 
 
-def _lock(store: Store, patience: float) -> FileLock:
-    return FileLock(store.directory / "fine-tuning.lock", timeout=patience)
-
-
-@contextmanager
-def alone(store: Store) -> Iterator[None]:
-    """One at a time. An error is left for the screen."""
-    try:
-        # Whoever only looks holds it for an instant.
-        held = _lock(store, 1).acquire()
-    except Timeout:
-        raise FieldmarkError("This project is being fine-tuned. Wait, or cancel that.") from None
-    with held:
-        store.cache.set_note(CANCEL, False)
-        try:
-            yield
-        except (FieldmarkError, OSError) as error:
-            conclude(store, [str(error)])
-            raise
-
-
-def conclude(store: Store, remarks: list[str]) -> None:
-    store.cache.set_note(NOTE, {"remarks": remarks})
-
-
-def cancel(store: Store) -> None:
-    store.cache.set_note(CANCEL, True)
-
-
 def current(store: Store) -> dict[str, Any]:
-    """A `Progress` by name while it runs, and remarks once it has ended."""
-    note = store.cache.note(NOTE) or {"remarks": []}
-    if "remarks" in note:
-        return note
-    try:
-        with _lock(store, 0):
-            return {"remarks": (store.cache.note(NOTE) or {}).get("remarks", [STOPPED])}
-    except Timeout:
-        return note | {"is_stopping": store.cache.note(CANCEL)}
+    """A `Progress` by name while it is wanted or runs, and remarks once it has ended."""
+    job = store.jobs["fine-tuning"]
+    is_running = job.is_under_way and store.jobs.is_running("fine-tuning")
+    if is_running or (job.is_wanted and job.state != "failed"):
+        now = job.progress if is_running and "stage" in job.progress else {"stage": PREPARING}
+        return now | {"is_stopping": job.state == "stopping"}
+    if job.error:
+        return {"remarks": [job.error]}
+    return {"remarks": job.progress.get("remarks", [STOPPED] if job.asked or job.progress else [])}

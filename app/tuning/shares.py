@@ -17,7 +17,8 @@ class Shares(NamedTuple):
 
 
 def share_labels(store: Store, *, validates: bool = False) -> Shares:
-    labels, shares = store.labels.state().teaching_labels, Shares({}, {}, {})
+    teaching, classes, shares = store.state.teaching(), store.state.classes(), Shares({}, {}, {})
+    labels = {item: known.name for item, own in teaching.items() if (known := classes.get(own))}
     files = store.cache.files_at(labels.keys() - store.cache.problems().keys())
     for path, label in labels.items():
         if (file := files.get(path)) and file.hash:

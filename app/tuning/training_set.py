@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from fieldmark.app.embedding.recipe import Recipe
-from fieldmark.app.model.cores import learn_core
+from fieldmark.app.tuning.cores import learn_core
 from fieldmark.app.tuning.shares import Shares
 from fieldmark.engine.arrays import UNLABELLED, Ints
 from fieldmark.engine.tuning.plans import Plan
@@ -47,9 +47,9 @@ def make_lesson(
     numbers, guesses = {name: number for number, name in enumerate(classes)}, None
     if plan.uses_guesses:
         teaching = {path: name for path, name in shares.teaching.items() if name in numbers}
-        teacher = learn_core(store.cache, Recipe.of(store.labels), paths, teaching)
+        teacher = learn_core(store.cache, Recipe.of(store), paths, teaching)
         paths, guesses = teacher.paths, np.zeros((len(teacher.paths), len(classes)), np.float32)
-        guesses[:, [numbers[name] for name in teacher.classes]] = teacher.learnt.soft_labels
+        guesses[:, [numbers[name] for name in teacher.classes]] = teacher.soft_labels
 
     def numbered(labels: Mapping[str, str]) -> Ints:
         return np.array([numbers.get(labels.get(path, ""), UNLABELLED) for path in paths])

@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from fieldmark.app.embedding.indexing import MOST_VIEWS, embed_files, embed_views
 from fieldmark.app.embedding.recipe import Recipe
-from fieldmark.app.model.cores import CoreModel, learn_core
+from fieldmark.app.tuning.cores import CoreModel, learn_core
 from fieldmark.app.tuning.shares import share_labels
 from fieldmark.store.directory import Store
 
@@ -49,7 +49,7 @@ def hold_trial(store: Store, candidate: Recipe, paths: Sequence[str]) -> Trial:
     """Both get the same images and today's labels, but for those held out."""
     shares, cache = share_labels(store), store.cache
     after = learn_core(cache, candidate, paths, shares.teaching)
-    before = learn_core(cache, Recipe.of(store.labels), after.paths, shares.teaching)
+    before = learn_core(cache, Recipe.of(store), after.paths, shares.teaching)
     truth = {path: shares.held_out[path] for path in before.paths if path in shares.held_out}
     (right_before, error_before), (right_after, error_after) = (
         _score(model, truth) for model in (before, after)
@@ -59,7 +59,7 @@ def hold_trial(store: Store, candidate: Recipe, paths: Sequence[str]) -> Trial:
 
 def _score(model: CoreModel, truth: Mapping[str, str]) -> tuple[int, float]:
     rows = {path: row for row, path in enumerate(model.paths)}
-    chances = model.learnt.soft_labels[[rows[path] for path in truth]]
+    chances = model.soft_labels[[rows[path] for path in truth]]
     is_true = np.array([*truth.values()], object)[:, None] == np.array(model.classes, object)
     right = is_true[np.arange(len(truth)), chances.argmax(axis=1)]
     adjusted = (softmax(power * np.log(chances + 1e-12), axis=1) for power in SHARPNESSES)

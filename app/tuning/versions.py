@@ -1,16 +1,18 @@
-"""The project's fine-tuned backbones: their files, and switching between them."""
+"""The project's fine-tuned backbones: their files, going back, and clearing what is superseded."""
 
 import hashlib
+import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
 
 from fieldmark.app.embedding.recipe import Recipe
-from fieldmark.app.tuning import progress
+from fieldmark.engine import backbone as engine_backbone
 from fieldmark.engine.tuning.plans import Plan
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import InputError
 
+WEIGHTS_NAME = re.compile(r"(.+)-([0-9a-f]{12})\.safetensors")
 WENT_BACK = "The model from before the last fine-tuning is in use again."
 
 
@@ -31,19 +33,29 @@ def adopt(store: Store, backbone: str, weights: Path) -> Recipe:
     return replace(found, weights=str(kept))
 
 
-def forget(store: Store, recipe: Recipe) -> None:
-    """Free what was made from a backbone, unless the project can still use it."""
-    from fieldmark.engine.backbone.compiled import folder_for
+def clear_embeddings(store: Store) -> None:
+    """Keep the live backbone's, those to go back to, and the pretrained ones for duplicates."""
+    lineage, model = Recipe.of(store).lineage, store.cache.model_info()
+    kept = {own.key for own in (*lineage[:2], lineage[-1])} | {model and model.recipe}
+    others = [key for key in store.cache.recipes() if key.removesuffix("/views") not in kept]
+    # A backbone that is on trial has embeddings too, and may have gone live just now.
+    if others and not store.jobs.is_running("fine-tuning") and Recipe.of(store) == lineage[0]:
+        store.cache.forget(*others)
 
-    if recipe.key not in {own.key for own in Recipe.of(store.labels).lineage}:
-        store.cache.forget(recipe.key)
-        store.cache.forget(recipe.views_key)
-        shutil.rmtree(folder_for(recipe.key), ignore_errors=True)
+
+def clear_weights(store: Store, *, but: Path) -> None:
+    """Delete those of earlier runs that the project cannot go back to, with their compiled form."""
+    kept = {but, *(Path(own.weights) for own in Recipe.of(store).lineage if own.weights)}
+    for file in set(folder_of(store).iterdir()) - kept:
+        if (named := WEIGHTS_NAME.fullmatch(file.name)) and named[1] != "unfinished":
+            key = Recipe(named[1], weights_hash=named[2]).key
+            shutil.rmtree(engine_backbone.compiled.folder_for(key), ignore_errors=True)
+            file.unlink()
 
 
 def go_back(store: Store) -> None:
-    with progress.alone(store):
-        if (earlier := Recipe.of(store.labels).earlier) is None:
-            raise InputError("This project's model is not a fine-tuned one.")
-        earlier.save(store.labels)
-        progress.conclude(store, [WENT_BACK])
+    if (earlier := Recipe.of(store).earlier) is None:
+        raise InputError("This project's model is not a fine-tuned one.")
+    with store.jobs.running("fine-tuning", patience=1):
+        earlier.save(store)
+        store.jobs.report("fine-tuning", remarks=[WENT_BACK])

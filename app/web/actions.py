@@ -3,13 +3,11 @@
 from collections import Counter
 from typing import Any, Literal
 
-from fastapi import APIRouter, Request
 from pydantic import BaseModel
 
-from fieldmark.app.editor import Editor
+from fieldmark.app.editor import ClassId, Editor, Event, Label, Shown
 from fieldmark.app.project import Project
 from fieldmark.store.errors import FieldmarkError, InputError
-from fieldmark.store.records import Event
 
 PHRASES = {
     "expert": "labelling {images} as {label}",
@@ -26,7 +24,10 @@ PHRASES = {
     "unpinned": "unpinning {images}",
     "created": "adding {label}",
     "deleted": "deleting the class {label}",
-    "renamed": "turning {label} into {text}",
+    "renamed": "renaming a class to {text}",
+    "merged": "merging {label} into {text}",
+    "carried": "keeping the old label for {images}",
+    "released": "answering for the replaced {images}",
 }
 
 
@@ -43,17 +44,24 @@ class Action(BaseModel):
         "critical",
         "ordinary",
         "revoke",
+        "same",
+        "new",
         "undo",
         "redo",
     ]
-    name: str = ""
-    labels: dict[str, str] = {}
-    rejected: dict[str, str] = {}
+    name: int | str = ""
+    """A class is given by its id, or by its name if it is new."""
+    labels: dict[str, int | str] = {}
+    rejected: dict[str, int | str] = {}
     paths: list[str] = []
     note: str = ""
     second_opinion: bool = False
     suggested: str | None = None
     model: int | None = None
+    pictures: dict[str, str] = {}
+    """This and the rest are as in `Shown`."""
+    decisions: dict[str, int] = {}
+    check: int | None = None
 
 
 class Delivery(BaseModel):
@@ -62,45 +70,51 @@ class Delivery(BaseModel):
     actions: list[Action]
 
 
-def routes(project: Project) -> APIRouter:
-    router = APIRouter()
+def deliver(project: Project, annotator: str, delivery: Delivery) -> dict[str, dict[str, Any]]:
+    """An answer for each action that need not be sent again, by key."""
+    if (delivery.project, delivery.annotator) != (project.store.id, annotator):
+        raise FieldmarkError("Another project or user now answers at this address.")
+    answers = {}
+    for action in delivery.actions:
+        shown = Shown(action.pictures, action.decisions, action.check)
+        try:
+            answers[action.key] = _carry_out(project.editor(annotator, action.key, shown), action)
+        except InputError as error:
+            answers[action.key] = {"refused": str(error)}
+    return answers
 
-    @router.post("/actions")
-    def deliver(delivery: Delivery, request: Request) -> dict[str, dict[str, Any]]:
-        """An answer for each action that need not be sent again, by key."""
-        if (delivery.project, delivery.annotator) != (project.id, request.user):
-            raise FieldmarkError("Another project or user now answers at this address.")
-        answers = {}
-        for action in delivery.actions:
-            try:
-                answers[action.key] = _carry_out(project.editor(request.user, action.key), action)
-            except InputError as error:
-                answers[action.key] = {"refused": str(error)}
-        return answers
 
-    return router
+def _class(given: int | str) -> Label:
+    return ClassId(given) if isinstance(given, int) else given
 
 
 def _carry_out(editor: Editor, action: Action) -> dict[str, Any]:
+    labels = {item: _class(label) for item, label in action.labels.items()}
     match action.kind:
         case "label":
-            editor.label(
-                action.labels,
-                rejected=action.rejected,
+            disputed = editor.label(
+                labels,
+                rejected={item: _class(label) for item, label in action.rejected.items()},
                 second_opinion=action.second_opinion,
                 suggested=action.suggested,
                 model=action.model,
             )
+            for item, said in list(disputed.items())[:1]:
+                more = f" and {len(disputed) - 1:,} more" if len(disputed) > 1 else ""
+                told = f"Meanwhile, {said.annotator} had labelled {item} as {said.label}{more}."
+                return {"notice": f"{told} Your answer stands, and Review lists both."}
         case "skipped" | "unsure" | "unusable":
             editor.set_aside(
                 action.paths, action.kind, note=action.note, second_opinion=action.second_opinion
             )
         case "confirm":
-            editor.confirm(action.labels)
+            editor.confirm(labels)
         case "critical" | "ordinary":
-            editor.edit_class(action.name, critical=action.kind == "critical")
+            editor.edit_class(_class(action.name), critical=action.kind == "critical")
         case "revoke":
             editor.revoke_accepted()
+        case "same" | "new":
+            editor.resolve_replaced(action.paths, same_picture=action.kind == "same")
         case "pin" | "unpin":
             editor.pin(action.paths, pinned=action.kind == "pin")
         case "undo" | "redo":

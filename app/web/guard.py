@@ -3,14 +3,13 @@
 import base64
 import getpass
 import ipaddress
+from collections.abc import Callable
 from contextlib import suppress
 from urllib.parse import urlsplit
 
 from fastapi.requests import HTTPConnection
 from fastapi.responses import PlainTextResponse, Response
 from starlette.types import ASGIApp, Receive, Scope, Send
-
-from fieldmark.store.labels.accounts import Accounts
 
 
 def is_loopback(host: str | None) -> bool:
@@ -20,10 +19,10 @@ def is_loopback(host: str | None) -> bool:
 
 
 class Guard:
-    def __init__(self, app: ASGIApp, accounts: Accounts | None) -> None:
-        """Without accounts, the one user is whoever sits at this computer."""
+    def __init__(self, app: ASGIApp, admits: Callable[[str, str], bool] | None) -> None:
+        """Without a test of name and password, the one user is whoever sits at this computer."""
         self._app = app
-        self._accounts = accounts
+        self._admits = admits
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         refusal = None if scope["type"] == "lifespan" else self._refusal(HTTPConnection(scope))
@@ -32,7 +31,7 @@ class Guard:
     def _refusal(self, request: HTTPConnection) -> Response | None:
         if _from_another_site(request):
             return PlainTextResponse("Requests from other sites are refused.", 403)
-        if self._accounts is None:
+        if self._admits is None:
             # A foreign name that resolves to this computer would let that site read the images.
             if not is_loopback(urlsplit(f"//{request.headers.get('host', '')}").hostname):
                 return PlainTextResponse("Open Fieldmark at 127.0.0.1.", 403)
@@ -41,7 +40,7 @@ class Guard:
         with suppress(ValueError):
             credentials = request.headers.get("authorization", "").removeprefix("Basic ")
             name, _, password = base64.b64decode(credentials).decode().partition(":")
-            if self._accounts.admits(name, password):
+            if self._admits(name, password):
                 request.scope["user"] = name
                 return None
         challenge = {"WWW-Authenticate": 'Basic realm="Fieldmark", charset="UTF-8"'}

@@ -7,7 +7,9 @@ import sys
 import webbrowser
 from contextlib import suppress
 
-from fieldmark.app.jobs.scheduler import running_worker
+import uvicorn
+
+from fieldmark.app import web
 from fieldmark.app.project import Project
 from fieldmark.app.web.guard import is_loopback
 from fieldmark.store.errors import InputError
@@ -19,7 +21,7 @@ def launch(
     project: Project, *, host: str, port: int | None, login: bool, open_browser: bool
 ) -> None:
     login = login or not is_loopback(host)
-    if login and not project.store.labels.accounts.names():
+    if login and not project.store.accounts.names():
         raise InputError(
             f"Serving on {host} needs a login, and this project has no users. "
             "Add each expert with 'fieldmark user PROJECT NAME'."
@@ -27,17 +29,13 @@ def launch(
     with (
         _listen(host, port) as listener,
         project.store.running_app(listener.getsockname()[1]),
-        running_worker(project.store.directory),
+        project.running_jobs(),
     ):
         # The server's sums are small, and idle threads would spin on the worker's cores.
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
         # Saving a label should not queue for long behind a thread that prepares suggestions.
         sys.setswitchinterval(0.001)
-        import uvicorn
-
-        from fieldmark.app.web.server import create_server
-
-        server = create_server(project, login=login)
+        server = web.server.create_server(project, login=login)
         name = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(host, host)
         url = f"http://{f'[{name}]' if ':' in name else name}:{listener.getsockname()[1]}"
         print(

@@ -1,13 +1,11 @@
-"""Building blocks that several screens use."""
+"""Gradio components that several screens use."""
 
 import html
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 import gradio as gr
 
-from fieldmark.app.project import Project
 from fieldmark.app.templates import render
 from fieldmark.store.errors import FieldmarkError
 
@@ -27,20 +25,6 @@ def live(content: Callable[[], str]) -> gr.HTML:
 def _with_script(markup: str, name: str) -> gr.HTML:
     script = f"import('/scripts/{name}.js').then((module) => module.mount(element, trigger));"
     return gr.HTML(markup, js_on_load=script, apply_default_css=False, elem_classes="fieldmark")
-
-
-def pictures(project: Project, paths: Iterable[str]) -> list[dict[str, Any]]:
-    """What a script needs to show each image: its path, and the id that it is served by."""
-    cache, folder = project.store.cache, project.store.folder
-    shown, paths = [], list(paths)
-    for file in filter(None, map(cache.files_at(paths).get, paths)):
-        # A copied or touched file has no hash until the worker reaches it.
-        if file.hash is None:
-            with suppress(OSError):
-                file = folder.identified(file)
-                cache.update_files([file])
-        shown.append({"path": file.path, "id": file.hash})
-    return shown
 
 
 @contextmanager

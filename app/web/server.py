@@ -9,13 +9,11 @@ from fastapi.staticfiles import StaticFiles
 
 from fieldmark import assets
 from fieldmark.app.project import Project
-from fieldmark.app.screens import confidence, grid, label, overview, pictures, review, tuning
-from fieldmark.app.screens import map as map_screen
-from fieldmark.app.screens.assignments import Handouts
-from fieldmark.app.web import actions
+from fieldmark.app.screens import confidence, review
+from fieldmark.app.web import api
 from fieldmark.app.web.forms import data
 from fieldmark.app.web.guard import Guard
-from fieldmark.app.web.parts import scripted
+from fieldmark.app.web.parts import live, scripted
 from fieldmark.store.errors import FieldmarkError, InputError
 
 MAX_UPLOAD = "500mb"
@@ -27,21 +25,10 @@ mimetypes.add_type("text/javascript", ".js")
 
 def create_server(project: Project, *, login: bool) -> FastAPI:
     server = FastAPI(openapi_url=None)
-    server.add_middleware(Guard, accounts=project.store.labels.accounts if login else None)
+    server.add_middleware(Guard, admits=project.store.accounts.admits if login else None)
     for kind in (FieldmarkError, OSError):
         server.add_exception_handler(kind, _explain)
-    handouts = Handouts()
-    for router in (
-        actions.routes(project),
-        overview.routes(project, handouts, is_team=login),
-        pictures.routes(project),
-        label.routes(project, handouts),
-        grid.routes(project, handouts),
-        map_screen.routes(project),
-        confidence.routes(project),
-        tuning.routes(project),
-    ):
-        server.include_router(router, prefix="/api")
+    server.include_router(api.routes(project, is_team=login))
     server.mount("/scripts", StaticFiles(directory=assets.DIRECTORY / "js"))
     return gr.mount_gradio_app(
         server,
@@ -78,9 +65,11 @@ def _frame(project: Project, *, is_local: bool) -> gr.Blocks:
                 with gr.Tab(name.capitalize(), id=name):
                     scripted(name)
             with gr.Tab("Confidence", id="confidence"):
-                confidence.build(project)
+                scripted("checks")
+                scripted("tuning")
+                live(lambda: confidence.page(project.live))
             with gr.Tab("Review", id="review"):
-                review.build(project)
+                live(lambda: review.page(project.live))
             with gr.Tab("Data", id="data"):
                 data.build(project, is_local=is_local)
     return frame

@@ -9,6 +9,7 @@ import numpy as np
 from filelock import FileLock
 from huggingface_hub.constants import HF_ASSETS_CACHE
 
+from fieldmark.engine import backbone
 from fieldmark.engine.arrays import Floats
 from fieldmark.engine.backbone.descriptors import Descriptors
 from fieldmark.engine.backbone.embedder import Features, Pixels
@@ -63,9 +64,9 @@ def _session(path: Path) -> onnxruntime.InferenceSession:
 
 
 def _compile(name: str, weights: Path | None, folder: Path) -> None:
-    from fieldmark.engine.backbone.compiling import compile_backbone
-
     with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        for part, content in zip(PARTS, compile_backbone(name, weights), strict=True):
+        for part, content in zip(
+            PARTS, backbone.compiling.compile_backbone(name, weights), strict=True
+        ):
             Path(scratch, part).write_bytes(content)
             Path(scratch, part).replace(folder / part)

@@ -1,9 +1,5 @@
 """What indexing needs of a backbone, whichever runtime runs it."""
 
-import re
-import shutil
-import sys
-from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -15,14 +11,8 @@ from fieldmark.engine.backbone.descriptors import Descriptors
 
 COVARIANCE_CHANNELS = 64
 INPUT_SIZE = 224
-# The models on which 8-bit weights are known to work.
-COMPILED = re.compile(r"vit_(small|base|large)_patch14(_reg4)?_dinov2")
 
 Pixels = NDArray[np.uint8]
-
-
-class BackboneError(Exception):
-    """The backbone cannot be loaded. The message says what to do."""
 
 
 class Features(NamedTuple):
@@ -55,26 +45,6 @@ class Embedder(Protocol):
     def as_numpy(self, values: Any) -> Floats: ...
 
 
-def open_embedder(name: str, weights: Path | None, key: str) -> Embedder:
-    """The fastest way that this computer has. `key` tells one set of weights from another."""
-    if COMPILED.match(name) and not _has_gpu():
-        from fieldmark.engine.backbone.compiled import CompiledEmbedder
-
-        return CompiledEmbedder(name, weights, key)
-    from fieldmark.engine.backbone.pytorch import TorchEmbedder
-
-    return TorchEmbedder(name, weights)
-
-
-def _has_gpu() -> bool:
-    # Importing torch takes as long as embedding a hundred images.
-    if sys.platform != "darwin" and not any(map(shutil.which, ("nvidia-smi", "rocm-smi"))):
-        return False
-    from fieldmark.engine.device import best_device
-
-    return best_device().type != "cpu"
-
-
 def as_pixels(image: Image.Image, side: int) -> Pixels:
     """The whole frame squashed to a square, since a crop could cut off a field mark."""
     return np.asarray(image.resize((side, side), Image.Resampling.BICUBIC, reducing_gap=3))
@@ -82,6 +52,7 @@ def as_pixels(image: Image.Image, side: int) -> Pixels:
 
 def fit_projection(tokens: Floats) -> Floats:
     """[channels, 64]: the directions in which tokens vary most within an image."""
+    tokens = np.nan_to_num(tokens, posinf=0, neginf=0)
     rows = (tokens - tokens.mean(axis=1, keepdims=True)).reshape(-1, tokens.shape[2])
-    directions = np.linalg.eigh(rows.T @ rows).eigenvectors
+    directions = np.linalg.eigh(np.nan_to_num(rows.T @ rows)).eigenvectors
     return np.ascontiguousarray(directions[:, ::-1][:, :COVARIANCE_CHANNELS])

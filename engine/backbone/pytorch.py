@@ -11,9 +11,9 @@ from torch import Tensor, nn
 from fieldmark.engine.arrays import Floats
 from fieldmark.engine.backbone.covariance import pooled_covariance
 from fieldmark.engine.backbone.descriptors import Descriptors
+from fieldmark.engine.backbone.device import best_device
 from fieldmark.engine.backbone.embedder import Features, Pixels
 from fieldmark.engine.backbone.weights import load_pretrained
-from fieldmark.engine.device import best_device
 
 CPU_BATCH = 8
 GPU_BATCH = 64

@@ -12,7 +12,8 @@ from huggingface_hub.errors import LocalEntryNotFoundError
 from safetensors import safe_open
 from safetensors.torch import save_file
 
-from fieldmark.engine.backbone.embedder import INPUT_SIZE, BackboneError
+from fieldmark.engine.backbone.embedder import INPUT_SIZE
+from fieldmark.engine.errors import BackboneError
 
 WEIGHTS_FILE = "model.safetensors"
 # One entry, since several are written in any order, and the same weights must give the same file.

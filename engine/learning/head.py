@@ -1,7 +1,7 @@
 """Training the adversarial model on cached features."""
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional as F
 
 from fieldmark.engine.arrays import UNLABELLED
@@ -23,8 +23,8 @@ def train_head(
     view_pairs: Tensor,
     class_shares: Tensor,
     settings: Settings,
-) -> nn.Module:
-    """A model from points to [images, classes], on the scale of log probabilities.
+) -> tuple[Adapter, Prototypes]:
+    """In turn, the two take points to [images, classes], on the scale of log probabilities.
 
     `unlabelled` lists the rows to learn from, `view_pairs` is [pairs, 2, width], and
     `class_shares` estimates how common each class is in the pool.
@@ -62,7 +62,7 @@ def train_head(
         schedule.step()
     # The expert is asked about rare and hard classes most, so labels misstate what is common.
     prototypes.expect(class_shares)
-    return nn.Sequential(adapter, prototypes).eval().requires_grad_(False)
+    return adapter.cpu().eval().requires_grad_(False), prototypes.cpu().requires_grad_(False)
 
 
 def _draw(count: int) -> Tensor:

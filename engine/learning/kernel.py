@@ -16,10 +16,10 @@ class KernelRegression:
     def __init__(self, supports: Floats, labels: Ints) -> None:
         self._supports = supports
         self._targets = np.eye(labels.max() + 1, dtype=np.float32)[labels]
-        self._mean = self._targets.mean(axis=0)
+        self.mean = self._targets.mean(axis=0)
         ridge = RIDGE * np.eye(len(labels), dtype=np.float32)
         self._factor = cho_factor(self._kernel(supports) + ridge)
-        self._weights = cho_solve(self._factor, self._targets - self._mean)
+        self.weights = cho_solve(self._factor, self._targets - self.mean)
 
     def _kernel(self, points: Floats) -> Floats:
         kernel = points @ (STEEPNESS * self._supports.T)
@@ -29,13 +29,13 @@ class KernelRegression:
     def scores(self, points: Floats) -> Floats:
         """[points, classes], on the scale of log probabilities."""
         chunks = (points[at : at + CHUNK] for at in range(0, len(points), CHUNK))
-        fitted = np.vstack([self._kernel(chunk) @ self._weights for chunk in chunks]) + self._mean
+        fitted = np.vstack([self._kernel(chunk) @ self.weights for chunk in chunks]) + self.mean
         return fitted / TEMPERATURE
 
     def left_out_residuals(self) -> Floats:
         """[supports, classes]: each support's error had it been left out, in closed form."""
         inverse_factor, _ = strtri(np.triu(self._factor[0]))
-        return self._weights / np.square(inverse_factor).sum(axis=1, keepdims=True)
+        return self.weights / np.square(inverse_factor).sum(axis=1, keepdims=True)
 
     def left_out_errors(self) -> Floats:
         return np.square(self.left_out_residuals()).sum(axis=1)

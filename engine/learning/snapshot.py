@@ -1,4 +1,4 @@
-"""What a retraining hands to the app. Using it needs no torch."""
+"""What a retraining hands to the app: the one model. Using it needs no torch."""
 
 from typing import NamedTuple
 
@@ -30,3 +30,18 @@ class Snapshot(NamedTuple):
     centre: Floats
     whitening: Floats
     """With `centre`, the linear map from an image's descriptors towards its point."""
+    own: Floats
+    """[core, width]: each one's point before it was drawn towards its neighbours."""
+    lengths: Floats
+    """[core]: the length of its point before that was scaled to one."""
+    closest: Floats
+    """[core]: the cosine to its nearest neighbour."""
+    soft_labels: Floats
+    """[core, classes], with each labelled image sure of its label."""
+    supports: Ints
+    """The rows that kernel regression rests on."""
+    kernel_weights: Floats
+    """[supports, classes]. With `head` and `bias`, the blend that scores a point."""
+    adapter: Floats
+    head: Floats
+    bias: Floats

@@ -1,14 +1,13 @@
 """The pool's own geometry: a neighbour graph, and each image drawn towards its neighbours."""
 
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
 
 from fieldmark.engine.arrays import Floats, Ints, Mask, unit_length
-from fieldmark.engine.backbone.descriptors import Descriptors, Views
-from fieldmark.engine.learning.neighbours import Index, nearest
+from fieldmark.engine.backbone.descriptors import Views
+from fieldmark.engine.learning.neighbours import nearest
 from fieldmark.engine.learning.snapshot import REACH
 from fieldmark.engine.learning.whitening import Whitening, playing_down
 
@@ -16,18 +15,8 @@ NEIGHBOURS = 14
 SHARPNESS = 3
 NEIGHBOURS_SHARE = 0.55
 ROUNDS = 5
-PROBES = 6
 VIEW_SHRINKAGE = 0.35
 CLASS_SHRINKAGE = 0.4
-
-
-class Placed(NamedTuple):
-    points: Floats
-    links: sparse.csr_array
-    """[placed, members]: weights that sum to one."""
-    anchors: Ints
-    closeness: Floats
-    """1 for an image that is at home among its neighbours, and less for a stray."""
 
 
 class Space:
@@ -65,39 +54,21 @@ class Space:
         return pull
 
     @cached_property
-    def _mixed(self) -> Floats:
+    def mixed(self) -> Floats:
         return (1 - NEIGHBOURS_SHARE) * self.own + self._pull
 
     @cached_property
     def points(self) -> Floats:
-        return unit_length(self._mixed)
+        return unit_length(self.mixed)
 
     def view_points(self, views: Views) -> Floats:
         """A view is drawn towards the neighbours of its original."""
         own = self.whitening(views.descriptors)
         return unit_length((1 - NEIGHBOURS_SHARE) * own + self._pull[views.rows])
 
-    def place(self, descriptors: Descriptors) -> "Placed":
-        """The rule for images from outside: each is drawn towards its nearest images here."""
-        own = self.whitening(descriptors)
-        rows, similarities = self._index.nearest(own, NEIGHBOURS)
-        weights = np.maximum(similarities, 0) ** SHARPNESS
-        weights /= np.maximum(weights.sum(axis=1, keepdims=True), 1e-9)
-        starts = np.arange(0, rows.size + 1, NEIGHBOURS)
-        links = sparse.csr_array((weights.ravel(), rows.ravel(), starts), (len(own), len(self.own)))
-        points = unit_length(
-            (1 - NEIGHBOURS_SHARE) * own + NEIGHBOURS_SHARE * (links @ self._mixed)
-        )
-        # Against how near the nearest image is to its own nearest.
-        usual = np.maximum(self._closest[rows[:, 0]], 1e-3)
-        return Placed(points, links, rows[:, 0], np.clip(similarities[:, 0] / usual, 0, 1))
-
     @cached_property
-    def _index(self) -> Index:
-        return Index(self.own, probes=PROBES)
-
-    @cached_property
-    def _closest(self) -> Floats:
+    def closest(self) -> Floats:
+        """How near each image is to its own nearest."""
         return self._links.max(axis=1).toarray() ** (1 / SHARPNESS)
 
     @cached_property

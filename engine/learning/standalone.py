@@ -11,28 +11,27 @@ from torch.nn import functional as F
 from fieldmark.engine.arrays import Floats
 from fieldmark.engine.backbone.compiling import exported
 from fieldmark.engine.backbone.pytorch import Backbone, CovariancePooling
-from fieldmark.engine.learning.distilling import Student
-from fieldmark.engine.learning.whitening import Whitening
+from fieldmark.engine.learning.classifier import Classifier
 
 
 class Standalone(nn.Module):
     projection: Tensor
-    centre: Tensor
-    matrix: Tensor
+    joining: Tensor
 
     def __init__(
-        self, backbone: Backbone, projection: Floats, whitening: Whitening, student: Student
+        self, backbone: Backbone, projection: Floats, classifier: Classifier, joining: Floats
     ) -> None:
+        """`joining` is [the model's classes, outputs], for classes merged or deleted since."""
         super().__init__()
-        self.backbone, self.pooling, self.student = backbone, CovariancePooling(), student
-        for name, values in {"projection": projection, **whitening._asdict()}.items():
+        self.backbone, self.pooling, self.classifier = backbone, CovariancePooling(), classifier
+        for name, values in {"projection": projection, "joining": joining}.items():
             self.register_buffer(name, torch.from_numpy(np.array(values, dtype=np.float32)))
         self.eval()
 
     def forward(self, pixels: Tensor) -> Tensor:
         vectors, tokens = self.backbone(pixels)
         descriptors = torch.cat([vectors, self.pooling(tokens, self.projection)], 1)
-        return self.student(F.normalize((descriptors - self.centre) @ self.matrix)).softmax(1)
+        return F.normalize(self.classifier(descriptors) @ self.joining, p=1)
 
     def as_onnx(self, metadata: Mapping[str, str]) -> bytes:
         pixels = torch.zeros(2, self.backbone.side, self.backbone.side, 3, dtype=torch.uint8)

@@ -1,101 +1,86 @@
 """One retraining: from the pool and its labels to a snapshot."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 import torch
+from torch.nn import functional as F
 
 from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, Mask, balanced_sample
 from fieldmark.engine.backbone.descriptors import Descriptors
-from fieldmark.engine.device import best_device
+from fieldmark.engine.backbone.device import best_device
+from fieldmark.engine.learning import adversarial, kernel
+from fieldmark.engine.learning.classifier import SPREAD, Classifier, Guesses, ranked
 from fieldmark.engine.learning.head import train_head
 from fieldmark.engine.learning.kernel import KernelRegression
 from fieldmark.engine.learning.neighbours import nearest
 from fieldmark.engine.learning.pool import Pool
-from fieldmark.engine.learning.snapshot import GUESSES, Snapshot
+from fieldmark.engine.learning.snapshot import Snapshot
 from fieldmark.engine.learning.space import Space
 
 MOST_SUPPORTS = 4000
 TIGHTENING_ROUNDS = 3
 SHARPER = 1.5
-SPREAD = 0.4
 SPREAD_ROUNDS = 6
 
-Scorer = Callable[[Floats], Floats]
 
+class Blend(NamedTuple):
+    """The last fields of a `Snapshot`."""
 
-class Guesses(NamedTuple):
-    """The columns that a `Snapshot` starts with, for some images."""
-
-    points: Floats
-    classes: Ints
-    probabilities: Floats
-    familiarity: Floats
-    anchors: Ints
-
-
-class Learnt(NamedTuple):
-    space: Space
-    core: Guesses
-    soft_labels: Floats
-    """[core, classes], with each labelled image sure of its label."""
-    outside: Callable[[Descriptors], Guesses]
-    """For images that it has not learnt from."""
+    supports: Ints
+    kernel_weights: Floats
+    adapter: Floats
+    head: Floats
+    bias: Floats
 
 
 def retrain(pool: Pool, labels: Ints, others: Iterable[Descriptors] = ()) -> Snapshot:
     """Learn from the pool, then apply the result to `others`, a chunk at a time.
 
-    `labels` covers the pool and then the others.
+    `labels` covers the pool and then the others, with a class from 0 up, or UNLABELLED.
     """
-    learnt, start = learn(pool, labels[: len(pool.descriptors.vectors)]), 0
-    columns = [
-        np.empty((len(labels), *part.shape[1:]), dtype)
-        for part, dtype in zip(learnt.core, ("f2", "i2", "f4", "f2", "i4"), strict=True)
-    ]
-    for chunk in chain([learnt.core], map(learnt.outside, others)):
+    core, start = _learn(pool, labels[: len(pool.descriptors.vectors)]), 0
+    if len(labels) == len(core.points):
+        return core
+    columns = [np.empty((len(labels), *part.shape[1:]), part.dtype) for part in core[:5]]
+    for chunk in chain([Guesses(*core[:5])], map(Classifier(core).guess, others)):
         for column, part in zip(columns, chunk, strict=True):
             column[start : start + len(part)] = part
         start += len(chunk.points)
-    return Snapshot._make([*columns, labels, *learnt.space.neighbours, *learnt.space.whitening])
+    return Snapshot._make([*columns, labels, *core[6:]])
 
 
-def learn(pool: Pool, labels: Ints) -> Learnt:
-    """`labels` has a class from 0 up, or UNLABELLED, for each image. Each class has a label."""
+def _learn(pool: Pool, labels: Ints) -> Snapshot:
     space = pool.space(labels)
-    score: Scorer = _no_classes
-    probabilities, familiarity = score(space.points), np.zeros(len(labels), dtype=np.float32)
+    nothing = np.zeros((len(labels), 0), dtype=np.float32)
+    probabilities, familiarity = nothing, np.zeros(len(labels), dtype=np.float32)
+    width = space.points.shape[1]
+    blend = Blend(np.arange(0), nothing[:0], np.eye(width), np.zeros((width, 0)), nothing[0])
     if labels.max() != UNLABELLED:
         # Before tightening, which draws an unnamed class into the one that it is guessed to be.
         familiarity = nearest(space.points, space.points[labels != UNLABELLED], 1)[1][:, 0]
         used = pool.used(labels)
         space = _tighten(space, labels, np.flatnonzero(used))
-        score, scores = _classifier(pool, space, labels, used)
+        blend, scores = _blend(pool, space, labels, used)
         probabilities = _spread(_softmax(scores), labels, space)
-    heard = _clamped(probabilities, labels)
-
-    def outside(descriptors: Descriptors) -> Guesses:
-        points, links, anchors, closeness = space.place(descriptors)
-        mixed = (1 - SPREAD) * _softmax(score(points)) + SPREAD * (links @ heard)
-        return Guesses(points, *_ranked(mixed), closeness * (links @ familiarity), anchors)
-
-    core = Guesses(space.points, *_ranked(probabilities), familiarity, np.arange(len(labels)))
-    return Learnt(space, core, heard, outside)
-
-
-def _no_classes(points: Floats) -> Floats:
-    return np.zeros((len(points), 0), dtype=np.float32)
+    guesses, chances = ranked(torch.from_numpy(probabilities))
+    return Snapshot._make(
+        [
+            *(space.points.astype("f2"), guesses.astype("i2"), chances.astype("f4")),
+            *(familiarity.astype("f2"), np.arange(len(labels), dtype="i4"), labels),
+            *space.neighbours,
+            *space.whitening,
+            *(space.own.astype("f2"), np.linalg.norm(space.mixed, axis=1), space.closest),
+            _clamped(probabilities, labels).astype("f4"),
+            *blend,
+        ]
+    )
 
 
 def _softmax(scores: Floats) -> Floats:
     return torch.from_numpy(scores).softmax(1).numpy()
-
-
-def _ranked(probabilities: Floats) -> tuple[Ints, Floats]:
-    best = torch.from_numpy(probabilities).topk(min(GUESSES, probabilities.shape[1]))
-    return best.indices.numpy(), best.values.numpy()
 
 
 def _tighten(start: Space, labels: Ints, rows: Ints) -> Space:
@@ -118,11 +103,11 @@ def _clamped(probabilities: Floats, labels: Ints) -> Floats:
     return np.where(labels[:, None] == UNLABELLED, probabilities, is_label)
 
 
-def _classifier(pool: Pool, space: Space, labels: Ints, used: Mask) -> tuple[Scorer, Floats]:
+def _blend(pool: Pool, space: Space, labels: Ints, used: Mask) -> tuple[Blend, Floats]:
     """A blend of the adversarial model and kernel regression, and its scores for the pool."""
     settings, points, device = pool.settings, space.points, best_device()
-    kernel, supports = _kernel(space, labels)
-    by_kernel = kernel.scores(points)
+    regression, supports = _kernel(space, labels)
+    by_kernel = regression.scores(points)
     class_sizes = np.maximum(_softmax(SHARPER * by_kernel[used]).sum(axis=0), 1)
     view_pairs = np.zeros((0, 2, points.shape[1]), dtype=np.float32)
     if pool.views:
@@ -130,7 +115,7 @@ def _classifier(pool: Pool, space: Space, labels: Ints, used: Mask) -> tuple[Sco
         view_pairs = view_pairs[(used & (labels == UNLABELLED))[pool.views.rows]]
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(settings.seed)
-        head = train_head(
+        adapter, prototypes = train_head(
             torch.from_numpy(points).to(device),
             torch.from_numpy(labels).to(device, torch.long),
             unlabelled=torch.from_numpy(np.flatnonzero(used & (labels == UNLABELLED))),
@@ -138,15 +123,19 @@ def _classifier(pool: Pool, space: Space, labels: Ints, used: Mask) -> tuple[Sco
             class_shares=torch.from_numpy(class_sizes / class_sizes.sum()).to(device),
             settings=settings,
         )
-
-    def blend(points: Floats, by_kernel: Floats) -> Floats:
-        by_head = head(torch.from_numpy(points).to(device)).cpu().numpy()
-        return settings.head_share * by_head + (1 - settings.head_share) * by_kernel
-
+    share, by_head = settings.head_share, prototypes(adapter(torch.from_numpy(points))).numpy()
+    blended = share * by_head + (1 - share) * by_kernel
     # Labelled images are scored as if unlabelled, or a second opinion would be told the first.
-    scores = np.where(labels[:, None] == UNLABELLED, blend(points, by_kernel), by_kernel)
-    scores[supports] = kernel.left_out_scores()
-    return lambda points: blend(points, kernel.scores(points)), scores
+    scores = np.where(labels[:, None] == UNLABELLED, blended, by_kernel)
+    scores[supports] = regression.left_out_scores()
+    blend = Blend(
+        supports,
+        (1 - share) / kernel.TEMPERATURE * regression.weights,
+        adapter.change.numpy(),
+        share / adversarial.TEMPERATURE * F.normalize(prototypes.weight).T.numpy(),
+        share * prototypes.bias.numpy() + (1 - share) / kernel.TEMPERATURE * regression.mean,
+    )
+    return blend, scores
 
 
 def _spread(probabilities: Floats, labels: Ints, space: Space) -> Floats:

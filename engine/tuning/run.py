@@ -8,8 +8,8 @@ import torch
 from torch.utils.data import DataLoader
 
 from fieldmark.engine.arrays import UNLABELLED
-from fieldmark.engine.backbone.embedder import BackboneError
 from fieldmark.engine.backbone.pytorch import Backbone
+from fieldmark.engine.errors import BackboneError
 from fieldmark.engine.tuning import evaluation
 from fieldmark.engine.tuning.checkpoints import Checkpoint
 from fieldmark.engine.tuning.framing import choose_framing

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import distributed, nn
 
-from fieldmark.engine.device import best_device
+from fieldmark.engine.backbone.device import best_device
 
 # The others wait while the first embeds new images.
 PATIENCE = timedelta(days=2)

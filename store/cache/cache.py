@@ -7,18 +7,19 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from fieldmark.store.cache.schema import SKIPPED, CacheFile
-from fieldmark.store.database import Connection
+from fieldmark.store.cache.schema import SKIPPED
+from fieldmark.store.database import LISTED, Connection, Database, listed
 from fieldmark.store.records import ImageFile
 
 FILE_COLUMNS = ", ".join(ImageFile._fields)
-LISTED = "IN (SELECT value FROM json_each(?))"
-UPSERT_FILE = f"""
-    INSERT INTO files ({FILE_COLUMNS}, problem) VALUES (?, ?, ?, ?, ?, ?, ?)
-    ON CONFLICT (path) DO UPDATE SET (size, modified_ns, hash, taken, problem, recipe) = (
-        excluded.size, excluded.modified_ns, excluded.hash, excluded.taken, excluded.problem,
-        iif(hash = excluded.hash, recipe, NULL)
-    )
+LIST_FILE = f"""
+    INSERT INTO files ({FILE_COLUMNS}, problem) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+    ON CONFLICT (path) DO UPDATE SET (modified_ns, changed_ns, pixels, problem) =
+        (excluded.modified_ns, excluded.changed_ns, excluded.pixels, excluded.problem)
+"""
+IDENTIFY_FILE = """
+    UPDATE files SET (hash, pixels, taken, problem) = (?6, ?7, ?8, ifnull(?9, problem))
+    WHERE (path, location, size, modified_ns, changed_ns) = (?1, ?2, ?3, ?4, ?5)
 """
 LINK_EMBEDDING = """
     UPDATE files SET recipe = found.recipe, embedding = found.id
@@ -28,7 +29,7 @@ LINK_EMBEDDING = """
 
 class ModelInfo(NamedTuple):
     id: str
-    """The name of its folder."""
+    """The name of its folder. Empty while it has to be made anew."""
     version: int
     """Counts the models that were trained on labels; 0 before the first."""
     recipe: str
@@ -48,40 +49,35 @@ class EmbeddedFiles(NamedTuple):
 
 
 class Cache:
-    def __init__(self, path: Path) -> None:
-        self._db = CacheFile(path)
-
-    def close(self) -> None:
-        self._db.close()
+    def __init__(self, db: Database) -> None:
+        self._db = db
 
     def _files_where(self, condition: str, *parameters: Any) -> list[ImageFile]:
-        rows = self._db.rows(f"SELECT {FILE_COLUMNS} FROM files WHERE {condition}", parameters)
+        rows = self._db.rows(f"SELECT {FILE_COLUMNS} FROM files WHERE {condition}", *parameters)
         return list(map(ImageFile._make, rows))
 
-    def files(self) -> list[ImageFile]:
+    def files(self) -> dict[str, ImageFile]:
         """Every file found by the last scan, readable or not."""
-        return sorted(self._files_where("1"))
+        return {file.path: file for file in self._files_where("1 ORDER BY path")}
 
     def files_at(self, paths: Iterable[str]) -> dict[str, ImageFile]:
-        found = self._files_where(f"path {LISTED}", json.dumps(list(paths)))
+        found = self._files_where(f"path {LISTED}", listed(paths))
         return {file.path: file for file in found}
 
     def file(self, path: str) -> ImageFile | None:
         return self.files_at([path]).get(path)
 
-    def file_with_hash(self, content_hash: str) -> ImageFile | None:
-        return next(iter(self._files_where("hash = ? LIMIT 1", content_hash)), None)
+    def files_with_hash(self, content_hash: str) -> list[ImageFile]:
+        return self._files_where("hash = ? LIMIT 100", content_hash)
+
+    def file_ids(self) -> list[int]:
+        return self._db.column("SELECT id FROM files WHERE problem IS NULL")
 
     def is_scanned(self) -> bool:
         return self.note("subfolders") is not None
 
-    def file_stamps(self) -> set[tuple[str, int, int]]:
-        """Each file's path, size and time of change."""
-        return set(self._db.rows("SELECT path, size, modified_ns FROM files"))
-
     def readable_paths(self) -> list[str]:
-        rows = self._db.rows("SELECT path FROM files WHERE problem IS NULL ORDER BY path")
-        return [path for (path,) in rows]
+        return self._db.column("SELECT path FROM files WHERE problem IS NULL ORDER BY path")
 
     def unembedded(self, recipe: str, count: int = -1) -> list[ImageFile]:
         """In a fixed, scattered order, so that any beginning resembles the whole folder."""
@@ -91,7 +87,7 @@ class Cache:
     def embedded(self, recipe: str) -> EmbeddedFiles:
         sql = "SELECT path, id, embedding FROM files WHERE problem IS NULL AND recipe = ?"
         return EmbeddedFiles(
-            *zip(*self._db.rows(f"{sql} ORDER BY +hash, path", [recipe]), strict=True)
+            *zip(*self._db.rows(f"{sql} ORDER BY +hash, path", recipe), strict=True)
         )
 
     def first_embedded(self, recipe: str, count: int) -> list[ImageFile]:
@@ -109,13 +105,13 @@ class Cache:
     def taken_between(self, first_day: str, last_day: str) -> list[int]:
         """The ids of files captured on these days or between them. An empty day is no limit."""
         sql = "SELECT id FROM files WHERE substr(taken, 1, 10) BETWEEN ? AND ?"
-        return [number for (number,) in self._db.rows(sql, [first_day, last_day or "9999"])]
+        return self._db.column(sql, first_day, last_day or "9999")
 
     def count_images(self) -> int:
-        return self._db.value("SELECT sum(files) FROM tally WHERE state != ?", [SKIPPED]) or 0
+        return self._db.value("SELECT sum(files) FROM tally WHERE state != ?", SKIPPED) or 0
 
     def count_embedded(self, recipe: str) -> int:
-        return self._db.value("SELECT files FROM tally WHERE state = ?", [recipe]) or 0
+        return self._db.value("SELECT files FROM tally WHERE state = ?", recipe) or 0
 
     def count_skipped(self) -> int:
         return self.count_embedded(SKIPPED)
@@ -130,114 +126,121 @@ class Cache:
         """A number that changes whenever embedded images come or go."""
         return self.note("pool") or 0
 
-    def note_pool_change(self) -> None:
-        with self._db.transaction() as db:
-            _change_pool_revision(db)
+    def note_pool_change(self, *, by_loss: bool = False) -> None:
+        # Random, so that a rebuilt cache never repeats a number that some process remembers.
+        for name in ("pool", "losses")[: 1 + by_loss]:
+            self._db.run("INSERT OR REPLACE INTO notes VALUES (?, abs(random() / 2))", name)
+
+    def list_files(
+        self, files: Sequence[ImageFile], *, problems: Mapping[str, str], gone: Collection[str]
+    ) -> None:
+        """A path keeps its id and its embedding only with the same content."""
+        replacing = "DELETE FROM files WHERE path = ? AND NOT ifnull(hash = ?, 0)"
+        in_pool = f"SELECT count(recipe) FROM files WHERE path {LISTED}"
+        contents = {file.path: file.hash for file in files} | dict.fromkeys(gone)
+        with self._db.transaction():
+            before = self._db.value(in_pool, listed(contents))
+            self._db.run_each(replacing, contents.items())
+            self._db.run_each(LIST_FILE, ((*file, problems.get(file.path)) for file in files))
+            if before and before != self._db.value(in_pool, listed(contents)):
+                self.note_pool_change(by_loss=True)
 
     def update_files(
         self,
         files: Sequence[ImageFile],
         *,
         problems: Mapping[str, str] = {},
-        gone: Collection[str] = (),
         recipe: str | None = None,
     ) -> None:
-        """With a `recipe`, each file is joined to the embedding of its content."""
-        touched = json.dumps([*(file.path for file in files), *gone])
-        in_pool = f"SELECT 1 FROM files WHERE recipe IS NOT NULL AND path {LISTED} LIMIT 1"
-        with self._db.transaction() as db:
-            was_in_pool = self._db.value(in_pool, [touched])
-            db.executemany(UPSERT_FILE, ((*file, problems.get(file.path)) for file in files))
-            db.executemany("DELETE FROM files WHERE path = ?", [(path,) for path in gone])
-            if recipe:
-                db.executemany(LINK_EMBEDDING, [(recipe, file.path) for file in files])
-            if was_in_pool or (recipe and self._db.value(in_pool, [touched])):
-                _change_pool_revision(db)
+        """Keep what reading them showed. With a `recipe`, join each to its content's embedding."""
+        with self._db.transaction():
+            self._db.run_each(IDENTIFY_FILE, ((*file, problems.get(file.path)) for file in files))
+            if recipe and len(problems) < len(files):
+                self._db.run_each(LINK_EMBEDDING, [(recipe, file.path) for file in files])
+                self.note_pool_change()
 
     def embedding_id(self, recipe: str, content_hash: str) -> int | None:
         sql = "SELECT id FROM embeddings WHERE recipe = ? AND hash = ?"
-        return self._db.value(sql, [recipe, content_hash])
+        return self._db.value(sql, recipe, content_hash)
 
     def embedded_hashes(self, recipe: str) -> frozenset[str]:
-        rows = self._db.rows("SELECT hash FROM embeddings WHERE recipe = ?", [recipe])
-        return frozenset(content for (content,) in rows)
+        return frozenset(self._db.column("SELECT hash FROM embeddings WHERE recipe = ?", recipe))
 
     def embedding_ids(self, recipe: str) -> dict[str, int]:
         """By the path of each file whose content is embedded under this recipe."""
         sql = "SELECT path, e.id FROM embeddings e JOIN files USING (hash) WHERE e.recipe = ?"
-        return dict(self._db.rows(sql, [recipe]))
+        return dict(self._db.rows(sql, recipe))
 
     def add_embeddings(self, recipe: str, by_hash: Mapping[str, bytes]) -> None:
-        with self._db.transaction() as db:
-            db.executemany(
-                "INSERT OR IGNORE INTO embeddings (recipe, hash, data) VALUES (?, ?, ?)",
-                [(recipe, *row) for row in by_hash.items()],
-            )
+        sql = "INSERT OR IGNORE INTO embeddings (recipe, hash, data) VALUES (?, ?, ?)"
+        self._db.run_each(sql, [(recipe, *row) for row in by_hash.items()])
 
-    def forget(self, recipe: str) -> None:
-        """Free the space of a recipe's embeddings."""
-        with self._db.transaction() as db:
-            db.execute("UPDATE files SET recipe = NULL WHERE recipe = ?", [recipe])
-            db.execute("DELETE FROM embeddings WHERE recipe = ?", [recipe])
-            db.execute("DELETE FROM projections WHERE recipe = ?", [recipe])
+    def discard_embeddings(self, ids: Sequence[int], problem: str) -> None:
+        """Their files are skipped until they are tried again."""
+        skipping = f"UPDATE files SET problem = ?, recipe = NULL WHERE embedding {LISTED}"
+        with self._db.transaction():
+            self._db.run(skipping, problem, listed(ids))
+            self._db.run(f"DELETE FROM embeddings WHERE id {LISTED}", listed(ids))
+            self.note_pool_change(by_loss=True)
+
+    def recipes(self) -> set[str]:
+        """Those that anything is embedded under."""
+        return set(self._db.column("SELECT DISTINCT recipe FROM embeddings"))
+
+    def forget(self, *recipes: str) -> None:
+        """Free the space of their embeddings."""
+        with self._db.transaction():
+            self._db.run(f"UPDATE files SET recipe = NULL WHERE recipe {LISTED}", listed(recipes))
+            self._db.run(f"DELETE FROM embeddings WHERE recipe {LISTED}", listed(recipes))
 
     def embeddings(self, ids: Sequence[int], *, first_bytes: int = 10**9) -> bytes:
         """Their data, end to end in this order."""
         sql = f"SELECT id, substr(data, 1, ?) FROM embeddings WHERE id {LISTED}"
-        found = dict(self._db.rows(sql, [first_bytes, json.dumps(ids)]))
+        found = dict(self._db.rows(sql, first_bytes, listed(ids)))
         return b"".join([found[number] for number in ids])
 
     def copy_embeddings_to(self, path: Path) -> None:
         """Make a new cache with these files and embeddings, and no model."""
-        self._db.rows("VACUUM INTO CAST(? AS TEXT)", [os.fsencode(path)])
+        self._db.rows("VACUUM INTO CAST(? AS TEXT)", os.fsencode(path))
         with closing(Connection(path)) as copy:
-            copy.executescript("DELETE FROM models; DELETE FROM blobs;")
+            copy.executescript("DELETE FROM models; DELETE FROM blobs; DELETE FROM jobs;")
 
     def projection(self, recipe: str) -> bytes | None:
-        return self._db.value("SELECT data FROM projections WHERE recipe = ?", [recipe])
+        return self._db.value("SELECT data FROM projections WHERE recipe = ?", recipe)
 
     def offer_projection(self, recipe: str, data: bytes) -> None:
         """The first offer wins, so that processes indexing side by side agree."""
-        with self._db.transaction() as db:
-            db.execute("INSERT OR IGNORE INTO projections VALUES (?, ?)", [recipe, data])
+        self._db.run("INSERT OR IGNORE INTO projections VALUES (?, ?)", recipe, data)
 
     def model_info(self) -> ModelInfo | None:
         rows = self._db.rows(f"SELECT {', '.join(ModelInfo._fields)} FROM models")
         return ModelInfo(*rows[0]) if rows else None
 
-    def set_model_info(self, info: ModelInfo | None) -> None:
+    def set_model_info(self, info: ModelInfo) -> None:
         """Replace the live model in one transaction."""
-        with self._db.transaction() as db:
-            db.execute("DELETE FROM models")
-            if info:
-                db.execute("INSERT INTO models VALUES (?, ?, ?, ?, ?, ?)", info)
+        with self._db.transaction():
+            self._db.run("DELETE FROM models")
+            self._db.run("INSERT INTO models VALUES (?, ?, ?, ?, ?, ?)", *info)
+
+    def void_model(self, info: ModelInfo) -> None:
+        self._db.run("UPDATE models SET id = '' WHERE id = ?", info.id)
 
     def blob(self, name: str, stamp: str = "") -> bytes | None:
         """A large result, if it was made from what `stamp` stands for."""
-        return self._db.value("SELECT data FROM blobs WHERE name = ? AND stamp = ?", [name, stamp])
+        return self._db.value("SELECT data FROM blobs WHERE name = ? AND stamp = ?", name, stamp)
 
     def set_blob(self, name: str, data: bytes, stamp: str = "") -> None:
-        with self._db.transaction() as db:
-            db.execute("INSERT OR REPLACE INTO blobs VALUES (?, ?, ?)", [name, stamp, data])
+        self._db.run("INSERT OR REPLACE INTO blobs VALUES (?, ?, ?)", name, stamp, data)
 
     def thumbnail(self, content_hash: str) -> bytes | None:
-        return self._db.value("SELECT data FROM thumbnails WHERE hash = ?", [content_hash])
+        return self._db.value("SELECT data FROM thumbnails WHERE hash = ?", content_hash)
 
     def add_thumbnail(self, content_hash: str, data: bytes) -> None:
-        with self._db.transaction() as db:
-            db.execute("INSERT OR IGNORE INTO thumbnails VALUES (?, ?)", [content_hash, data])
+        self._db.run("INSERT OR IGNORE INTO thumbnails VALUES (?, ?)", content_hash, data)
 
     def note(self, name: str) -> Any:
-        """A small value that one process leaves for another."""
-        return json.loads(
-            self._db.value("SELECT value FROM notes WHERE name = ?", [name]) or "null"
-        )
+        """A small fact that one process leaves for another."""
+        return json.loads(self._db.value("SELECT value FROM notes WHERE name = ?", name) or "null")
 
     def set_note(self, name: str, value: Any) -> None:
-        with self._db.transaction() as db:
-            db.execute("INSERT OR REPLACE INTO notes VALUES (?, ?)", [name, json.dumps(value)])
-
-
-def _change_pool_revision(db: Connection) -> None:
-    # Random, so that a rebuilt cache never repeats a number that some process remembers.
-    db.execute("INSERT OR REPLACE INTO notes VALUES ('pool', abs(random() / 2))")
+        self._db.run("INSERT OR REPLACE INTO notes VALUES (?, ?)", name, json.dumps(value))

@@ -3,60 +3,90 @@
 import threading
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from fieldmark.store.database import Connection, Database
+from fieldmark.store.database import Connection, Database, Schema
 from fieldmark.store.errors import CacheClearedError
-
-if TYPE_CHECKING:
-    import sqlite_utils
 
 SKIPPED = "skipped"
 
 
-def create_cache(db: "sqlite_utils.Database") -> None:
-    # A file's `recipe` and `embedding` say under which recipe, and where, it is embedded.
-    db.execute(
-        """CREATE TABLE files (
-            id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, location BLOB, size INTEGER,
-            modified_ns INTEGER, hash TEXT, taken TEXT, problem TEXT, recipe TEXT, embedding INTEGER
-        )"""
+def _counting(row: str, by: int) -> str:
+    state = f"iif({row}.problem IS NULL, ifnull({row}.recipe, ''), '{SKIPPED}')"
+    return (
+        f"INSERT INTO tally VALUES ({state}, {by}) ON CONFLICT DO UPDATE SET files = files + {by};"
     )
-    db.execute("CREATE INDEX files_by_hash ON files (hash)")
-    db.execute("CREATE INDEX files_with_problems ON files (path) WHERE problem IS NOT NULL")
-    # Counting a million files takes too long for a bar that asks every second.
-    db.table("tally").create({"state": str, "files": int}, pk="state")
-    state = f"iif({{0}}.problem IS NULL, ifnull({{0}}.recipe, ''), '{SKIPPED}')"
-    count = f"INSERT INTO tally VALUES ({state}, {{1}}) "
-    count += "ON CONFLICT (state) DO UPDATE SET files = files + {1};"
-    came, went = count.format("new", 1), count.format("old", -1)
-    for change, steps in {"INSERT": came, "DELETE": went, "UPDATE": went + came}.items():
-        db.execute(
-            f"CREATE TRIGGER tally_{change.lower()} AFTER {change} ON files BEGIN {steps} END"
-        )
-    # A recipe names the backbone and preprocessing. Its projection is fitted once and frozen.
-    db.table("projections").create({"recipe": str, "data": bytes}, pk="recipe")
-    db.table("embeddings").create(
-        {"id": int, "recipe": str, "hash": str, "data": bytes}, pk="id"
-    ).create_index(["recipe", "hash"], unique=True)
-    db.table("models").create(
-        {"id": str, "version": int, "recipe": str, "revision": int, "pool": int, "labels": int}
-    )
-    db.table("blobs").create({"name": str, "stamp": str, "data": bytes}, pk="name")
-    db.table("thumbnails").create({"hash": str, "data": bytes}, pk="hash")
-    db.table("notes").create({"name": str, "value": str}, pk="name")
+
+
+JOBS = """CREATE TABLE jobs (
+    kind TEXT PRIMARY KEY, state TEXT DEFAULT 'idle', progress TEXT DEFAULT '{}',
+    error TEXT DEFAULT '', failures INTEGER DEFAULT 0, retry_at REAL DEFAULT 0,
+    asked INTEGER DEFAULT 0, served INTEGER DEFAULT 0
+)"""
+
+TABLES = f"""-- New content gets a new id. `recipe` and `embedding` say how it is embedded.
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, location BLOB, size INTEGER,
+    modified_ns INTEGER, hash TEXT, taken TEXT, problem TEXT, recipe TEXT, embedding INTEGER,
+    changed_ns INTEGER, pixels TEXT
+)
+
+CREATE INDEX files_by_hash ON files (hash)
+
+CREATE INDEX files_with_problems ON files (path) WHERE problem IS NOT NULL
+
+-- Counting a million files takes too long for a bar that asks every second.
+CREATE TABLE tally (state TEXT PRIMARY KEY, files INTEGER)
+
+CREATE TRIGGER tally_insert AFTER INSERT ON files BEGIN {_counting("new", 1)} END
+
+CREATE TRIGGER tally_delete AFTER DELETE ON files BEGIN {_counting("old", -1)} END
+
+CREATE TRIGGER tally_update AFTER UPDATE ON files
+BEGIN {_counting("old", -1)} {_counting("new", 1)} END
+
+-- A recipe names the backbone and preprocessing. Its projection is fitted once and frozen.
+CREATE TABLE projections (recipe TEXT PRIMARY KEY, data BLOB)
+
+CREATE TABLE embeddings (
+    id INTEGER PRIMARY KEY, recipe TEXT, hash TEXT, data BLOB, UNIQUE (recipe, hash)
+)
+
+CREATE TABLE models (
+    id TEXT, version INTEGER, recipe TEXT, revision INTEGER, pool INTEGER, labels INTEGER
+)
+
+CREATE TABLE blobs (name TEXT PRIMARY KEY, stamp TEXT, data BLOB)
+
+CREATE TABLE thumbnails (hash TEXT PRIMARY KEY, data BLOB)
+
+CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT)
+
+{JOBS}"""
+
+FROM_SCHEMA_1 = f"""ALTER TABLE files ADD changed_ns INTEGER DEFAULT 0
+
+ALTER TABLE files ADD pixels TEXT
+
+UPDATE models SET id = ''
+
+DELETE FROM notes WHERE name LIKE '% wanted' OR name LIKE 'fine-tuning%' OR name = 'worker'
+
+DROP TABLE _sqlite_migrations
+
+{JOBS}"""
 
 
 class CacheFile(Database):
     def __init__(self, path: Path) -> None:
-        super().__init__(path, [create_cache], synchronous="NORMAL")
+        schema = Schema(TABLES, [lambda db: db.run_script(FROM_SCHEMA_1)], "files")
+        super().__init__(path, schema, sync="NORMAL")
         self._opened = threading.local()
         with suppress(CacheClearedError):
             self.rows("SELECT * FROM tally")
 
     def connection(self) -> Connection:
         # Another process, or the user, may have removed the file since this thread opened it.
-        if self._identity() != getattr(self._opened, "identity", None):
+        if (identity := getattr(self._opened, "identity", None)) and identity != self._identity():
             self.disconnect()
         db = super().connection()
         self._opened.identity = getattr(self._opened, "identity", None) or self._identity()

@@ -9,6 +9,7 @@ from pathlib import Path
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import InputError
 from fieldmark.store.formats.reading import read_source
+from fieldmark.store.labels.rules import overrules
 from fieldmark.store.records import TRUSTED, Change, IncomingLabel, class_name, loosely
 
 EXAMPLES_SHOWN = 5
@@ -51,7 +52,7 @@ class ImportPlan:
 
 def plan_import(store: Store, source: Path) -> ImportPlan:
     problems = store.cache.problems()
-    files = {file.path: file for file in store.cache.files() if file.path not in problems}
+    files = {file.path: file for file in store.cache.files().values() if file.path not in problems}
     rows, unknown = read_source(source.resolve(), store.folder, list(files.values()))
     if unknown and not rows:
         raise InputError(
@@ -59,7 +60,8 @@ def plan_import(store: Store, source: Path) -> ImportPlan:
         )
     if not any(row.label or row.columns for row in rows):
         raise InputError(f"{source.name} holds no labels.")
-    state = store.labels.state()
+    decisions, kept = store.state.decisions(row.path for row in rows), store.state.columns()
+    classes = {known.name for known in store.state.classes()}
     plan = ImportPlan(unknown=unknown)
     columns: dict[str, dict[str, str]] = defaultdict(dict)
     for row in rows:
@@ -71,27 +73,38 @@ def plan_import(store: Store, source: Path) -> ImportPlan:
         elif row.source == "predicted":
             plan.guesses.append(row.path)
     for path, cells in columns.items():
-        if not cells.items() <= state.columns.get(path, {}).items():
-            files[path] = store.folder.hashed(files[path])
+        if not cells.items() <= kept.get(path, {}).items():
+            files[path] = store.folder.identified(files[path])
             plan.columns.append(Change("noted", files[path], text=json.dumps(cells)))
     plan.column_names = list(dict.fromkeys(name for cells in columns.values() for name in cells))
-    for row in _one_for_each_image(_respelled([r for r in rows if r.label], state.classes)):
+    for row in _one_for_each_image(_respelled([r for r in rows if r.label], classes)):
         assert row.source != "predicted"
-        now = state.decisions.get(row.path)
-        if now and now.status == "unusable":
+        now = decisions.get(row.path)
+        if now and now.label == row.label and (now.status in TRUSTED or row.source == "accepted"):
+            plan.unchanged.append(row.path)
+        elif not overrules(row.source, now and now.status, is_import=True):
             plan.conflicts.append(row.path)
-            continue
-        if now and now.label is not None:
-            if now.label == row.label and (now.status in TRUSTED or row.source == "accepted"):
-                plan.unchanged.append(row.path)
-                continue
-            if now.status == "expert" or (now.status in TRUSTED and row.source == "accepted"):
-                plan.conflicts.append(row.path)
-                continue
-            plan.replaced.append(row.path)
-        plan.changes.append(Change(row.source, store.folder.hashed(files[row.path]), row.label))
-    plan.new_classes = sorted({str(c.label) for c in plan.changes} - state.classes.keys())
+        else:
+            plan.replaced += [row.path] if now and now.label else []
+            file = store.folder.identified(files[row.path])
+            plan.changes.append(Change(row.source, file, row.label))
+    plan.new_classes = sorted({str(c.label) for c in plan.changes} - classes)
     return plan
+
+
+def carry_out(store: Store, plan: ImportPlan, annotator: str) -> None:
+    """What experts have labelled since the plan was made stands, and joins its conflicts."""
+    with store.log.transaction():
+        now = store.state.decisions(c.file.path for c in plan.changes if c.file)
+        planned, plan.changes = plan.changes, []
+        for change in planned:
+            assert change.file
+            said = now.get(change.file.path)
+            if overrules(change.kind, said and said.status, is_import=True):
+                plan.changes.append(change)
+            else:
+                plan.conflicts.append(change.file.path)
+        store.log.record(plan.changes + plan.columns, annotator=annotator, kind="import")
 
 
 def _respelled(rows: list[IncomingLabel], classes: Iterable[str]) -> list[IncomingLabel]:

@@ -4,9 +4,14 @@ import hashlib
 import os
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from fieldmark.store.errors import InputError
+from fieldmark.store import images
+from fieldmark.store.errors import FolderAwayError, InputError, UnreadableImageError
 from fieldmark.store.records import ImageFile
+
+if TYPE_CHECKING:
+    from PIL.Image import Image
 
 IMAGE_SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff"),
@@ -26,7 +31,7 @@ class ImageFolder:
     def walk(self) -> tuple[list[ImageFile], dict[str, str]]:
         """Every image file by path, and the reason for each entry that could not be looked at."""
         if not self.root.is_dir():
-            raise InputError(f"The image folder {self.root} is not there. Is its disk connected?")
+            self.check_connected()
         files: list[ImageFile] = []
         problems: dict[str, str] = {}
         visited: set[Path] = set()
@@ -43,7 +48,7 @@ class ImageFolder:
             except OSError as error:
                 if not prefix:
                     raise
-                files.append(_image_file(prefix, 0, 0))
+                files.append(_image_file(prefix))
                 problems[files[-1].path] = f"cannot open this folder: {error.strerror}"
                 continue
             if prefix and any(entry.name == EXPORT_MANIFEST for entry in entries):
@@ -57,32 +62,47 @@ class ImageFolder:
                     if entry.is_dir():
                         (linked if entry.is_symlink() else real).append(relative + "/")
                     elif is_image and (stat := entry.stat()) and entry.is_file():
-                        files.append(_image_file(relative, stat.st_size, stat.st_mtime_ns))
+                        files.append(_image_file(relative, stat))
                 except OSError as error:
                     if is_image:
-                        files.append(_image_file(relative, 0, 0))
+                        files.append(_image_file(relative))
                         problems[files[-1].path] = f"cannot read the file: {error.strerror}"
         return sorted(files), problems
 
     def check_connected(self) -> None:
         """For a folder that is known to have had images."""
         if not self.root.is_dir() or not any(self.root.iterdir()):
-            raise InputError(
+            raise FolderAwayError(
                 f"The image folder {self.root} is gone or empty. Is its disk connected?"
             )
+
+    def has_no_images(self) -> InputError:
+        return InputError(
+            f"No images in {self.root}. Fieldmark looks for {' '.join(IMAGE_SUFFIXES)}"
+        )
 
     def locate(self, file: ImageFile) -> Path:
         return self.root / os.fsdecode(file.location)
 
+    def is_as_listed(self, file: ImageFile) -> bool:
+        return file.is_stamped_as(_image_file(file.path, self.locate(file).stat()))
+
     def hashed(self, file: ImageFile) -> ImageFile:
-        """The same file, with its content hash filled in."""
-        return file if file.hash else file._replace(hash=content_hash(self.locate(file)))
+        """The same file with its content hash. It is an error if that is no longer true."""
+        if file.hash and self.is_as_listed(file):
+            return file
+        content = content_hash(self.locate(file))
+        if file.hash not in (None, content):
+            raise UnreadableImageError("another file has just taken its place")
+        return file._replace(hash=content)
 
-    def identified(self, file: ImageFile) -> ImageFile:
-        """The same file, with its content hash and capture time."""
-        from fieldmark.store.images.decode import capture_time  # Quick commands never decode.
-
-        return self.hashed(file)._replace(taken=capture_time(self.locate(file)))
+    def identified(self, file: ImageFile, decoded: "Image | None" = None) -> ImageFile:
+        """The same file with both hashes and its capture time."""
+        if file.pixels:
+            return file
+        file, path = self.hashed(file), self.locate(file)
+        pixels = images.fingerprint.pixel_hash(path, decoded) or file.hash
+        return file._replace(pixels=pixels, taken=images.decode.capture_time(path))
 
 
 def check_is_folder(path: Path) -> None:
@@ -102,6 +122,7 @@ def folder_labels(files: Sequence[ImageFile]) -> dict[str, str]:
     return {path: path.split("/", 2)[is_split] for path in paths}
 
 
-def _image_file(relative: str, size: int, modified_ns: int) -> ImageFile:
+def _image_file(relative: str, stat: os.stat_result | None = None) -> ImageFile:
     location = os.fsencode(relative)
-    return ImageFile(location.decode("utf-8", "backslashreplace"), location, size, modified_ns)
+    stamp = (stat.st_size, stat.st_mtime_ns, stat.st_ctime_ns) if stat else (0, 0, 0)
+    return ImageFile(location.decode("utf-8", "backslashreplace"), location, *stamp)

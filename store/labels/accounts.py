@@ -12,24 +12,22 @@ class Accounts:
         self._db = db
 
     def names(self) -> list[str]:
-        return [name for (name,) in self._db.rows("SELECT name FROM accounts ORDER BY name")]
+        return self._db.column("SELECT name FROM accounts ORDER BY name")
 
     def issue_password(self, name: str) -> str:
         """Create the account, or replace its password."""
         if not name or name != name.strip() or ":" in name or not name.isprintable():
             raise InputError(f"{name!r} cannot be a user name: it needs letters, and no colon.")
         password = secrets.token_hex(12)
-        with self._db.transaction() as db:
-            db.execute("INSERT OR REPLACE INTO accounts VALUES (?, ?)", [name, _hash(password)])
+        self._db.run("INSERT OR REPLACE INTO accounts VALUES (?, ?)", name, _hash(password))
         return password
 
     def remove(self, name: str) -> None:
-        with self._db.transaction() as db:
-            if not db.execute("DELETE FROM accounts WHERE name = ?", [name]).rowcount:
-                raise InputError(f"There is no user called {name!r}.")
+        if not self._db.value("DELETE FROM accounts WHERE name = ? RETURNING 1", name):
+            raise InputError(f"There is no user called {name!r}.")
 
     def admits(self, name: str, password: str) -> bool:
-        stored = self._db.value("SELECT password_hash FROM accounts WHERE name = ?", [name])
+        stored = self._db.value("SELECT password_hash FROM accounts WHERE name = ?", name)
         return secrets.compare_digest(stored or "", _hash(password))
 
 

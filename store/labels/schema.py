@@ -1,57 +1,121 @@
-"""The tables of labels.db. A released migration is never edited: add another to the list."""
-
-import uuid
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from sqlite_utils import Database
+"""The tables of labels.db: who is who, the log, and the state that the log adds up to."""
 
 
-def create_label_log(db: "Database") -> None:
-    db.table("settings").create({"name": str, "value": str}, pk="name")
-    db.table("settings").insert({"name": "id", "value": uuid.uuid4().hex})
-    db.table("images").create(
-        {"id": int, "path": str, "hash": str, "size": int}, pk="id", not_null={"path"}
-    ).create_index(["path"], unique=True)
-    db.table("classes").create({"id": int, "name": str}, pk="id", not_null={"name"}).create_index(
-        ["name"], unique=True
+def _refusing(table: str, reason: str, when: str = "1") -> str:
+    return "\n\n".join(
+        f"CREATE TRIGGER {table}_refuse_{change.lower()} BEFORE {change} ON {table} WHEN {when} "
+        f"BEGIN SELECT RAISE(ABORT, '{reason}'); END"
+        for change in ("UPDATE", "DELETE")
     )
-    db.table("accounts").create({"name": str, "password_hash": str}, pk="name")
-    # An action is one thing that a person did, made of events. An undo or a redo has no events
-    # of its own: it switches its target off or on. Audits are actions that cannot be undone.
-    db.table("actions").create(
-        {"id": int, "key": str, "kind": str, "annotator": str, "at": str, "target": int},
-        pk="id",
-        not_null={"key", "kind", "annotator", "at"},
-        foreign_keys=[("target", "actions", "id")],
-    ).create_index(["key"], unique=True).create_index(["target"])
-    db.table("events").create(
-        {
-            "id": int,
-            "action_id": int,
-            "kind": str,
-            "image_id": int,
-            "class_id": int,
-            "text": str,
-            "hash": str,
-            "suggested": str,
-            "model": int,
-        },
-        pk="id",
-        not_null={"action_id", "kind"},
-        foreign_keys=[
-            ("action_id", "actions", "id"),
-            ("image_id", "images", "id"),
-            ("class_id", "classes", "id"),
-        ],
-    ).create_index(["action_id"])
-    for table in ("actions", "events"):
-        for change in ("UPDATE", "DELETE"):
-            db.execute(
-                f"CREATE TRIGGER {table}_refuse_{change.lower()} BEFORE {change} ON {table} "
-                "BEGIN SELECT RAISE(ABORT, 'the label log is append-only'); END"
-            )
 
 
-# The schema's version is the length of this list.
-MIGRATIONS = [create_label_log]
+def _counting(row: str, by: int) -> str:
+    return f"""INSERT INTO tally SELECT ifnull({row}.class_id, 0), {row}.status, {by}
+    WHERE {row}.name NOT NULL AND {row}.status NOT NULL
+    ON CONFLICT DO UPDATE SET items = items + {by};"""
+
+
+_IS_CLOSED = "(SELECT outcome NOT NULL FROM checks WHERE id = old.check_id)"
+
+PROJECT = """CREATE TABLE settings (name TEXT PRIMARY KEY, value TEXT)
+
+INSERT INTO settings VALUES ('id', lower(hex(randomblob(16))))
+
+CREATE TABLE accounts (name TEXT PRIMARY KEY, password_hash TEXT)"""
+
+LOG = f"""-- Only pictures that something was said of. A path is where one was last seen; it
+-- `has_path` unless another picture lies there now.
+CREATE TABLE images (
+    id INTEGER PRIMARY KEY, path TEXT NOT NULL, has_path INTEGER NOT NULL,
+    size INTEGER, hash TEXT, pixels TEXT, burst TEXT
+)
+
+CREATE UNIQUE INDEX images_by_path ON images (path) WHERE has_path
+
+CREATE INDEX images_by_hash ON images (hash)
+
+-- From `name` on it is state. `stands_for` is its own id, another's once merged, or else null.
+CREATE TABLE classes (
+    id INTEGER PRIMARY KEY, first_name TEXT NOT NULL,
+    name TEXT, description TEXT, parent TEXT, is_critical INTEGER, stands_for INTEGER,
+    is_used INTEGER NOT NULL DEFAULT 0
+)
+
+CREATE INDEX classes_by_name ON classes (name)
+
+-- A whole image, or a box in one. It has a name while its image has a path.
+-- From `revision` on it is state.
+CREATE TABLE items (
+    id INTEGER PRIMARY KEY, image_id INTEGER NOT NULL REFERENCES images, name TEXT UNIQUE,
+    x REAL, y REAL, width REAL, height REAL,
+    revision INTEGER, status TEXT, class_id INTEGER, annotator TEXT, at TEXT, action INTEGER,
+    note TEXT, confidence REAL, is_confirmed INTEGER, other_annotator TEXT, other_status TEXT,
+    other_class INTEGER, is_disputed INTEGER, first_opinion INTEGER, second_opinion INTEGER,
+    referred_by TEXT, passed_by TEXT, pinned_as INTEGER, pinned_in INTEGER, rejected TEXT,
+    columns TEXT, is_released INTEGER
+)
+
+CREATE INDEX items_by_image ON items (image_id)
+
+CREATE INDEX items_by_revision ON items (revision)
+
+CREATE INDEX disputed_items ON items (action) WHERE is_disputed
+
+CREATE INDEX referred_items ON items (action) WHERE referred_by NOT NULL
+
+CREATE INDEX pinned_items ON items (pinned_in) WHERE pinned_as = class_id
+
+CREATE TABLE tally (class_id INTEGER, status TEXT, items INTEGER, PRIMARY KEY (class_id, status))
+
+CREATE TRIGGER tally_items AFTER UPDATE OF name, status, class_id ON items
+BEGIN {_counting("old", -1)} {_counting("new", 1)} END
+
+-- One thing that a person did. An undo or a redo has no events: it switches its target.
+CREATE TABLE actions (
+    id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, kind TEXT NOT NULL,
+    annotator TEXT NOT NULL, at TEXT NOT NULL, target INTEGER REFERENCES actions
+)
+
+CREATE TABLE events (
+    id INTEGER PRIMARY KEY, action_id INTEGER NOT NULL REFERENCES actions, kind TEXT NOT NULL,
+    item_id INTEGER REFERENCES items, class_id INTEGER REFERENCES classes, text TEXT,
+    suggested TEXT, model INTEGER, believed INTEGER, check_id INTEGER
+)
+
+CREATE INDEX events_by_action ON events (action_id)
+
+CREATE INDEX events_by_item ON events (item_id)
+
+CREATE INDEX events_by_class ON events (class_id)
+
+{_refusing("actions", "the label log is append-only")}
+
+{_refusing("events", "the label log is append-only")}
+
+-- State: whether each action with events is 'done', 'undone', or 'dropped' and past redoing.
+CREATE TABLE steps (id INTEGER PRIMARY KEY, annotator TEXT, state TEXT)
+
+CREATE INDEX steps_by_annotator ON steps (annotator, state, id)
+
+CREATE VIEW standing_events AS SELECT events.* FROM events
+CROSS JOIN steps ON steps.id = action_id AND state = 'done'
+
+CREATE TABLE checks (id INTEGER PRIMARY KEY REFERENCES actions, terms TEXT NOT NULL, outcome TEXT)
+
+CREATE UNIQUE INDEX one_open_check ON checks (outcome IS NULL) WHERE outcome IS NULL
+
+-- A check's sample, with the frozen guesses and the blind answers.
+CREATE TABLE draws (
+    check_id INTEGER REFERENCES checks, item_id INTEGER REFERENCES items, place INTEGER,
+    guess INTEGER, confidence REAL, earlier_guesses TEXT, status TEXT, answer INTEGER,
+    is_right INTEGER, PRIMARY KEY (check_id, item_id)
+)
+
+-- The guesses that the open check will accept if it passes.
+CREATE TABLE candidates (
+    item_id INTEGER PRIMARY KEY REFERENCES items, guess INTEGER, confidence REAL
+)
+
+{_refusing("checks", "a closed check never changes", "old.outcome NOT NULL")}
+
+{_refusing("draws", "a closed check never changes", _IS_CLOSED)}"""

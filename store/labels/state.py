@@ -1,181 +1,142 @@
-"""What the events of the label log add up to."""
+"""Where things stand now. Each read is a query of the state tables, by the items' names."""
 
 import json
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields, replace
-from functools import cached_property
-from typing import cast
+from typing import Any, NamedTuple
 
-from fieldmark.store.labels.checks import Audit, Draw
-from fieldmark.store.records import TRUSTED, ClassInfo, Decision, Event, Status
+from fieldmark.store.database import LISTED, Database, listed
+from fieldmark.store.labels.classes import Classes
+from fieldmark.store.records import TRUSTED, Decision, ImageFile, Status
 
-NO_INFO = ClassInfo()
+DECISIONS = """
+    SELECT {key}, status, c.name, class_id, annotator, at, action, note, confidence, is_confirmed,
+        iif(is_disputed, json_array(other_annotator, other_status, other.name), NULL),
+        pinned_as = class_id, referred_by
+    FROM items LEFT JOIN classes c ON c.id = class_id
+    LEFT JOIN classes other ON other.id = other_class
+    WHERE status NOT NULL AND {condition} ORDER BY action, items.id
+"""
+# Labelled pictures whose path another has taken, while nobody has spoken on that one.
+REPLACED = """items.name IS NULL AND class_id AND NOT is_released AND NOT EXISTS (
+    SELECT 1 FROM images JOIN items now ON now.name = path
+    WHERE images.id = items.image_id AND now.status IN ('expert', 'imported', 'unusable')
+)"""
+AS_FILE = "SELECT path, x'', size, 0, 0, hash, pixels FROM images"
 
 
-@dataclass(frozen=True, eq=False)
-class LabelState:
-    """Never changes once handed out, so threads can share it."""
-
-    decisions: dict[str, Decision] = field(default_factory=dict)
-    """By path, oldest first."""
-    classes: dict[str, ClassInfo] = field(default_factory=dict)
-    rejected: dict[str, frozenset[str]] = field(default_factory=dict)
-    """The classes that an expert has ruled out for each path."""
-    referred: dict[str, str] = field(default_factory=dict)
-    """Who is waiting for a second opinion on each path."""
-    opinions: dict[str, tuple[str, str]] = field(default_factory=dict)
-    """What two experts said of each path, before any review settled it."""
-    columns: dict[str, dict[str, str]] = field(default_factory=dict)
-    """The extra columns that tables brought for each path, such as site or camera."""
-    audits: dict[int, Audit] = field(default_factory=dict)
-    """By the action that opened them, oldest first."""
+class Counts(NamedTuple):
+    trusted: Counter[int]
+    """The labels in each class, accepted ones apart."""
+    accepted: Counter[int]
 
     @property
-    def open_audit(self) -> Audit | None:
-        latest = next(reversed(self.audits.values()), None)
-        return latest if latest and latest.outcome is None else None
+    def total(self) -> int:
+        return self.trusted.total() + self.accepted.total()
 
-    @cached_property
-    def awaited(self) -> dict[str, int]:
-        """The images of the open audit that have no answer yet, and their place in it."""
-        audit = self.open_audit
-        if audit is None:
-            return {}
-        return {path: place for place, path in enumerate(audit.sample) if path not in audit.answers}
 
-    @cached_property
-    def labels(self) -> dict[str, str]:
-        return {path: d.label for path, d in self.decisions.items() if d.label}
+class Replaced(NamedTuple):
+    picture: ImageFile
+    decision: Decision
+    columns: str | None
 
-    @cached_property
-    def accepted_count(self) -> int:
-        return sum(decision.status == "accepted" for decision in self.decisions.values())
 
-    @cached_property
-    def counts(self) -> Counter[str]:
-        """The labels in each class, accepted ones apart."""
-        return Counter(d.label for d in self.decisions.values() if d.label and d.status in TRUSTED)
+class State:
+    def __init__(self, db: Database) -> None:
+        self._db = db
 
-    @cached_property
-    def teaching_labels(self) -> dict[str, str]:
-        """What a model may learn from. A label that names only a parent would blur its classes."""
-        parents = {info.parent for info in self.classes.values()}
+    def classes(self) -> Classes:
+        return Classes(self._db)
+
+    def counts(self) -> Counts:
+        counts = Counts(Counter(), Counter())
+        for own, status, items in self._db.rows("SELECT * FROM tally WHERE class_id AND items"):
+            (counts.trusted if status in TRUSTED else counts.accepted)[own] += items
+        return counts
+
+    def _decisions(self, condition: str, *values: Any, key: str = "items.name") -> Any:
+        rows = self._db.rows(DECISIONS.format(key=key, condition=condition), *values)
         return {
-            path: d.label
-            for path, d in self.decisions.items()
-            if d.label and d.status in TRUSTED and d.label not in parents
+            name: Decision._make([*said, dissent and (*json.loads(dissent),), bool(pinned), asker])
+            for name, *said, dissent, pinned, asker in rows
+            if name
         }
 
-    def after(self, events: Iterable[Event]) -> "LabelState":
-        state = LabelState(*(getattr(self, part.name).copy() for part in fields(self)))
-        for event in events:
-            state._apply(event)
-        return state
+    def decisions(self, items: Iterable[str] | None = None) -> dict[str, Decision]:
+        """Of these items or of all, oldest first."""
+        if items is None:
+            return self._decisions("1")
+        return self._decisions(f"items.name {LISTED}", listed(items))
 
-    def _apply(self, event: Event) -> None:
-        kind, path, label, text, annotator, *_ = event
-        info = self.classes.get(label, NO_INFO)
-        match kind:
-            case "expert" | "imported" | "accepted" | "skipped" | "unsure" | "unusable":
-                self._decide(event)
-            case "confirmed":
-                self._decide(event._replace(kind="expert"), is_confirmed=True)
-            case "revoked":
-                for path, decision in list(self.decisions.items()):
-                    if decision.status == "accepted":
-                        del self.decisions[path]
-            case "noted":
-                self.columns[path] = self.columns.get(path, {}) | json.loads(text)
-            case "rejected":
-                self.rejected[path] = self.rejected.get(path, frozenset()) | {label}
-            case "referred":
-                self.referred[path] = annotator
-            case "pinned" | "unpinned":
-                others = tuple(pin for pin in info.pinned if pin != path)
-                pinned = (*others, path) if kind == "pinned" else others
-                self.classes[label] = info._replace(pinned=pinned)
-            case "created":
-                self.classes[label] = info
-            case "described":
-                self.classes[label] = info._replace(description=text)
-            case "placed":
-                self.classes[label] = info._replace(parent=text)
-            case "flagged" | "unflagged":
-                self.classes[label] = info._replace(is_critical=kind == "flagged")
-            case "renamed":
-                self._replace_class(label, text)
-            case "deleted":
-                self._replace_class(label, None)
-            case "opened":
-                self.audits[event.action] = Audit.opened_by(event, self.classes)
-            case "drawn":
-                self.audits[event.action].sample[path] = Draw(**json.loads(text))
-            case "closed":
-                action, outcome = json.loads(text)
-                self.audits[action] = replace(self.audits[action], outcome=outcome)
+    def with_status(self, *statuses: Status) -> dict[str, Decision]:
+        return self._decisions(f"status {LISTED}", listed(statuses))
 
-    def _decide(self, event: Event, *, is_confirmed: bool = False) -> None:
-        kind, path, label, text, annotator, at, action, content = event
-        before, earlier = self.decisions.get(path), None
-        note, confidence = text or "", cast(float | None, 1.0)
-        if kind == "accepted":
-            # A guess never replaces a person's word, even one given in the same instant.
-            if before and before.status in (*TRUSTED, "unusable"):
-                return
-            note, confidence = "", float(text) if text else None
-        if before and before.status == "expert" and before.label:
-            is_same_voice = before.annotator == annotator
-            earlier = before.earlier if is_same_voice else (before.annotator, before.label)
-            if earlier and kind == "expert" and not (is_confirmed or before.is_confirmed):
-                self.opinions[path] = (earlier[1], label)
-        self.decisions.pop(path, None)
-        status = cast(Status, kind)
-        self.decisions[path] = Decision(
-            status, label, annotator, at, action, content, note, confidence, earlier, is_confirmed
-        )
-        for opened, audit in self.audits.items() if kind != "accepted" else ():
-            if path in audit.sample:
-                self.audits[opened] = audit.with_answer(path, self.decisions[path])
-        if label and label not in self.classes:
-            self.classes[label] = NO_INFO
-        if self.referred.get(path, annotator) != annotator:
-            del self.referred[path]
+    def disputed(self) -> dict[str, Decision]:
+        return self._decisions("is_disputed")
 
-    def _replace_class(self, old: str, new: str | None) -> None:
-        """Rename, merge into an existing class, or with no new name, delete."""
-        # "Not A" does not mean "not B" when A is merged into B.
-        is_rename = new not in self.classes
-        gone = self.classes.pop(old, ClassInfo())
-        if new:
-            kept = self.classes.get(new, ClassInfo())
-            self.classes[new] = ClassInfo(
-                kept.description or gone.description,
-                kept.parent or gone.parent,
-                kept.pinned + gone.pinned,
-                kept.is_critical or gone.is_critical,
-            )
-            for name, info in self.classes.items():
-                if info.parent == old:
-                    self.classes[name] = info._replace(parent="" if name == new else new)
-        for path, decision in list(self.decisions.items()):
-            if decision.earlier and decision.earlier[1] == old:
-                earlier = (decision.earlier[0], new) if new else None
-                self.decisions[path] = decision = decision._replace(earlier=earlier)
-            if decision.label == old and new:
-                self.decisions[path] = decision._replace(label=new)
-            elif decision.label == old:
-                del self.decisions[path]
-        for path, (first, second) in list(self.opinions.items()):
-            if old in (first, second) and new:
-                self.opinions[path] = (
-                    new if first == old else first,
-                    new if second == old else second,
-                )
-            elif old in (first, second):
-                del self.opinions[path]
-        for action, audit in self.audits.items():
-            self.audits[action] = audit.with_class_replaced(old, new)
-        for path, names in self.rejected.items():
-            if old in names:
-                self.rejected[path] = names - {old} | ({new} if new and is_rename else set())
+    def referred_to(self, annotator: str) -> dict[str, Decision]:
+        """Those on which a colleague waits for a second opinion, which this one may give."""
+        passed = "SELECT value FROM json_each(passed_by)"
+        return self._decisions(f"referred_by != ?1 AND ?1 NOT IN ({passed})", annotator)
+
+    def pinned(self) -> list[tuple[str, int]]:
+        """Each pinned item and its class, in the order of pinning."""
+        sql = "SELECT name, class_id FROM items WHERE pinned_as = class_id AND +name NOT NULL"
+        return self._db.rows(f"{sql} ORDER BY pinned_in, id")
+
+    def labels(self) -> dict[str, str]:
+        sql = "SELECT items.name, c.name FROM items JOIN classes c ON c.id = class_id"
+        return dict(self._db.rows(f"{sql} WHERE items.name NOT NULL ORDER BY action, items.id"))
+
+    def teaching(self, *, after: int = 0) -> dict[str, int]:
+        """What a model may learn from."""
+        sql = f"SELECT name, class_id FROM items WHERE +name NOT NULL AND status {LISTED}"
+        rows = self._db.rows(f"{sql} AND action > ? ORDER BY action, id", listed(TRUSTED), after)
+        classes = self.classes()
+        return {name: own for name, own in rows if own in classes.teaching}
+
+    def changes(self, since: int) -> list[tuple[str, Status | None, int, int, str | None]]:
+        """Each item that changed after a revision: status, class, action and rejected classes."""
+        sql = "SELECT name, status, ifnull(class_id, 0), ifnull(action, 0), rejected FROM items"
+        return self._db.rows(f"{sql} WHERE revision > ? AND +name NOT NULL", since)
+
+    def has_moves(self, since: int) -> bool:
+        return bool(self._db.value("SELECT 1 FROM actions WHERE id > ? AND kind = 'move'", since))
+
+    def columns(self) -> dict[str, dict[str, str]]:
+        """The extra columns that tables brought for each item, such as site or camera."""
+        sql = "SELECT name, columns FROM items WHERE columns NOT NULL AND +name NOT NULL"
+        return {name: json.loads(cells) for name, cells in self._db.rows(sql)}
+
+    def annotators(self) -> list[str]:
+        sql = "SELECT DISTINCT annotator FROM steps WHERE state = 'done' ORDER BY 1"
+        return self._db.column(sql)
+
+    def signed_by(self, annotator: str) -> list[str]:
+        return self._db.column("SELECT name FROM items WHERE annotator = ?", annotator)
+
+    def opinions(self) -> list[tuple[int, int]]:
+        """The classes that two experts gave to one item, before any review settled it."""
+        return self._db.rows("SELECT first_opinion, second_opinion FROM items WHERE first_opinion")
+
+    def files(self, items: Iterable[str]) -> dict[str, ImageFile]:
+        """As the log remembers them, whether or not they are still there."""
+        rows = self._db.rows(f"{AS_FILE} WHERE has_path AND path {LISTED}", listed(items))
+        return {row[0]: ImageFile(*row) for row in rows}
+
+    def accepting_actions(self) -> list[int]:
+        return self._db.column("SELECT DISTINCT action FROM items WHERE status = 'accepted'")
+
+    def accepted_files(self) -> list[ImageFile]:
+        sql = f"{AS_FILE} JOIN items ON image_id = images.id WHERE status = 'accepted'"
+        return [ImageFile(*row) for row in self._db.rows(sql)]
+
+    def replaced(self) -> list[Replaced]:
+        """The labels that are held back since another picture has their path, oldest first."""
+        decisions = self._decisions(REPLACED, key="items.id")
+        sql = f"""SELECT items.id, columns, path, x'', size, 0, 0, hash, pixels FROM items
+            JOIN images ON images.id = image_id WHERE items.id {LISTED} ORDER BY action"""
+        return [
+            Replaced(ImageFile(*file), decisions[item], columns)
+            for item, columns, *file in self._db.rows(sql, listed(decisions))
+        ]

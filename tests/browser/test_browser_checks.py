@@ -16,13 +16,16 @@ def test_check_accuracy_then_accept_and_revoke(taught, truth, start_app, open_sc
     page.get_by_label("random images").fill("8")
     page.get_by_role("button", name="Check accuracy").click()
     expect(screen.part("notices")).to_contain_text("Checking accuracy: 0 of 8")
-    sample = list(taught.state().awaited)
+    sample = list(taught.store.checks.awaited())
     assert screen.answer("ArrowRight") == sample[0]
     for path in sample[1:]:
         expect(screen.suggestions).to_have_count(0)
-        assert screen.name(guessed[screen.current()]) == path
+        assert screen.name(truth[screen.current()]) == path
     page.get_by_role("button", name="See the result").click()
-    expect(page.get_by_test_id("accuracy")).to_contain_text("87.5% of the guesses were right")
+    right = sum(guessed[path] == truth[path] for path in sample[1:]) / 8
+    expect(page.get_by_test_id("accuracy")).to_contain_text(
+        f"{right:.1%} of the guesses were right"
+    )
 
     critical = page.get_by_role("checkbox", name=f"{truth[sample[0]]} is critical")
     critical.click()
@@ -31,9 +34,8 @@ def test_check_accuracy_then_accept_and_revoke(taught, truth, start_app, open_sc
     expect(page.get_by_test_id("proposal")).to_contain_text(re.compile(r"About \d+ checks"))
     page.get_by_role("button", name="Start checking").click()
     expect(screen.part("notices")).to_contain_text("Checking guesses to accept")
-    while taught.state().open_audit:
-        frozen = taught.state().open_audit.sample
-        screen.name(frozen[screen.current()].guess)
+    while taught.store.checks.current():
+        screen.name(truth[screen.current()])
         screen.wait_until_saved()
     accepted = taught.status().accepted
     expect(screen.part("endedText")).to_have_text(f"Passed: {accepted} guesses accepted.")
@@ -69,9 +71,14 @@ def test_review_and_files_that_change_meanwhile(project, moths, truth, start_app
     (moths / moved).rename(moths / "moved.jpg")
     (moths / "twin.jpg").write_bytes((moths / wrong).read_bytes())
     expect(page.get_by_test_id("duplicates").first).to_contain_text("2 identical files")
-    page.get_by_test_id("changed").get_by_role("button", name="Still right").click()
-    expect(page.get_by_test_id("changed")).to_have_count(0)
-    assert project.labels()["moved.jpg"] == truth[moved]
+    expect(page.get_by_test_id("replaced")).to_contain_text(f"{edited} was labelled")
+    assert edited not in project.labels()
+    page.get_by_role("button", name="All are the same pictures").click()
+    expect(page.get_by_test_id("replaced")).to_have_count(0)
+    assert [project.labels()[path] for path in ("moved.jpg", edited)] == [
+        truth[moved],
+        truth[edited],
+    ]
 
 
 def test_subfolders_are_offered_and_images_dropped(tmp_path, make_images, start_app, open_screen):

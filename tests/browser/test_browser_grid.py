@@ -46,7 +46,7 @@ def test_name_a_group_confirm_pages_and_undo(project, moths, truth, start_app, o
     screen.press("Control+z", "Control+z")
     expect(screen.part("message")).to_have_text("Undid labelling 40 images as Tiger")
     assert project.labels().keys() == {*group[1:]}
-    assert not {*odd} & project.state().rejected.keys()
+    assert all(project.suggestions(path) for path in odd)
 
 
 def test_look_alikes_pins_and_the_map(project, moths, truth, start_app, open_screen):
@@ -63,7 +63,7 @@ def test_look_alikes_pins_and_the_map(project, moths, truth, start_app, open_scr
     screen.tiles.first.click()
     screen.press("Alt+p")
     screen.wait_until_saved()
-    assert project.state().classes[label].pinned == (own[0],)
+    assert [item for item, _ in project.store.state.pinned()] == own[:1]
 
     screen.tiles.first.click()
     screen.press("Alt+m")
@@ -121,7 +121,7 @@ def test_import_and_edit_classes(project, moths, truth, tmp_path, start_app, ope
     edit("Eyd")
     page.get_by_label("Merge into").click()
     page.get_by_role("option", name="Eyed").click()
-    finish("Merge", "Merged Eyd into Eyed")
+    finish("Merge", "Merged Eyd")
     edit("Eyed")
     page.get_by_label("Name", exact=True).fill("Eyed sp./cf.")
     page.get_by_label("How to recognise it").fill("A ringed spot")
@@ -129,8 +129,8 @@ def test_import_and_edit_classes(project, moths, truth, tmp_path, start_app, ope
     edit("Junk")
     finish("Delete class", "Deleted Junk")
     assert project.labels() == {one: "Eyed sp./cf.", two: "Eyed sp./cf."}
-    assert project.state().classes.keys() == {"Eyed sp./cf.", "Hawk", "Tiger"}
-    assert project.state().classes["Eyed sp./cf."].description == "A ringed spot"
+    assert {own.name for own in project.store.state.classes()} == {"Eyed sp./cf.", "Hawk", "Tiger"}
+    assert project.store.state.classes()["Eyed sp./cf."].description == "A ringed spot"
 
     screen.part("undo").click()
     expect(page.get_by_role("button", name="Edit Junk")).to_be_visible()

@@ -26,7 +26,7 @@ def test_every_kind_of_answer_by_keyboard(screen, project):
     screen.press("Alt+u")
     unsure = screen.answer("Enter", typed="worn wings")
     screen.wait_until_saved()
-    decisions = project.state().decisions
+    decisions = project.store.state.decisions()
     assert (decisions[chosen].label, decisions[highlighted].label) == (second, third)
     statuses = [decisions[path].status for path in (skipped, unusable, unsure)]
     assert statuses == ["skipped", "unusable", "unsure"]
@@ -41,20 +41,20 @@ def test_every_kind_of_answer_by_keyboard(screen, project):
 
     screen.press("Control+z", "Control+z", "Control+z")
     expect(screen.image).to_have_attribute("data-path", unusable)
-    assert not {unsure, unusable} & project.state().decisions.keys()
-    assert "Oddity" not in project.state().classes
+    assert not {unsure, unusable} & project.store.state.decisions().keys()
+    assert not project.store.state.classes().get("Oddity")
     screen.press("Control+Shift+z")
     expect(screen.part("message")).to_have_text(f"Redid marking {unusable} as not usable")
-    assert project.state().decisions[unusable].status == "unusable"
+    assert project.store.state.decisions()[unusable].status == "unusable"
 
     screen.press("?")
     expect(page.get_by_text("Choose that suggestion")).to_be_visible()
-    before = project.store.labels.revision()
+    before = project.store.log.revision()
     screen.press("1", "Escape", "]")
     expect(screen.tiles.first).to_be_visible()
     screen.press("1")
     screen.wait_until_saved()
-    assert project.store.labels.revision() == before
+    assert project.store.log.revision() == before
 
 
 def test_fast_keys_land_on_what_was_shown_and_suggestions_hold_still(screen, project, truth):

@@ -11,6 +11,10 @@ from fieldmark.app import Project
 from fieldmark.app.demo import write_sample
 
 
+def have_ended(workers):
+    return all(left.status() == psutil.STATUS_ZOMBIE for left in psutil.wait_procs(workers, 3)[1])
+
+
 def test_label_see_a_model_arrive_reload_and_export(tmp_path, start_app, open_screen):
     truth = write_sample(tmp_path / "moths", 48)
     (tmp_path / "moths" / "broken.jpg").write_text("not a picture")
@@ -58,10 +62,10 @@ def test_answers_given_while_the_server_is_gone_arrive_once(project, moths, star
     saved = screen.name("Moth")
     screen.wait_until_saved()
     screen.page.wait_for_timeout(1000)
-    (worker,) = app.workers()
+    workers = app.workers()
     app.kill()
     assert project.labels() == {saved: "Moth"}
-    assert not psutil.wait_procs([worker], 10)[1] or worker.status() == psutil.STATUS_ZOMBIE
+    assert len(workers) == 2 and have_ended(workers)
 
     unsent = [screen.answer("1") for _ in range(3)]
     expect(screen.page.get_by_test_id("saved")).to_have_text("⚠ 3 not saved")
@@ -79,7 +83,7 @@ def test_answers_given_while_the_server_is_gone_arrive_once(project, moths, star
     screen.page.goto(app.url)
     expect(screen.page.get_by_test_id("counts")).to_have_text("5 of 180 labelled")
     assert last in project.labels()
-    assert project.store.labels.revision() == 5
+    assert project.store.log.revision() == 5
 
 
 def test_a_folder_whose_files_were_all_touched_shows_its_first_image(moths, start_app, open_screen):
@@ -93,16 +97,16 @@ def test_a_folder_whose_files_were_all_touched_shows_its_first_image(moths, star
 def test_a_dead_worker_is_replaced(project, moths, truth, start_app, open_screen):
     app = start_app("label", moths)
     screen = open_screen(app)
-    (worker,) = app.workers()
-    worker.kill()
+    for worker in (killed := app.workers()):
+        worker.kill()
     screen.name("Moth")
     expect(screen.page.get_by_test_id("model")).to_have_text("Model 1 has seen 1 label")
 
-    (replacement,) = app.workers()
-    assert replacement.pid != worker.pid
+    replacements = app.workers()
+    assert len({*killed, *replacements}) == 4
     app.process.terminate()
     app.process.communicate(timeout=20)
-    assert not psutil.wait_procs([replacement], 5)[1] or replacement.status() == "zombie"
+    assert have_ended(replacements)
 
 
 def test_the_demo_draws_its_sample_and_opens_it(tmp_path, start_app, open_screen):

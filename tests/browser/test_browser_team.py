@@ -17,7 +17,9 @@ def test_experts_get_their_own_images_and_second_opinions(
     assert len({path for pair in given for path in pair}) == 20
     for screen in (first, second):
         screen.wait_until_saved()
-    signed = {path: decision.annotator for path, decision in project.state().decisions.items()}
+    signed = {
+        path: decision.annotator for path, decision in project.store.state.decisions().items()
+    }
     assert all((signed[a], signed[b]) == ("first", "second") for a, b in given)
 
     first.current()
@@ -28,7 +30,7 @@ def test_experts_get_their_own_images_and_second_opinions(
     expect(second.part("notices")).to_contain_text("first asks for your opinion")
     assert second.name("Tiger") == doubted
     second.wait_until_saved()
-    assert project.state().decisions[doubted].dissent == ("first", "Hawk")
+    assert project.store.state.decisions()[doubted].dissent == ("first", "expert", "Hawk")
 
     first.go_to("Grid")
     theirs = first.tile_paths()
@@ -83,5 +85,7 @@ def test_answers_for_another_project_are_not_taken(client, small):
     delivery = {"annotator": client.get("/api/overview").json()["annotator"], "actions": [action]}
     assert client.post("/api/actions", json=delivery | {"project": "other"}).status_code == 503
     assert small.labels() == {}
-    assert client.post("/api/actions", json=delivery | {"project": small.id}).json() == {"k": {}}
+    assert client.post("/api/actions", json=delivery | {"project": small.store.id}).json() == {
+        "k": {}
+    }
     assert small.labels() == {"a.jpg": "Moth"}

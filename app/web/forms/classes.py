@@ -2,13 +2,14 @@
 
 import html
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import gradio as gr
 
-from fieldmark.app.editor import Editor
+from fieldmark.app.editor import ClassId, Editor
 from fieldmark.app.project import Project
-from fieldmark.app.templates import render
+from fieldmark.app.screens import data
 from fieldmark.app.web.parts import errors_on_screen, live
 
 
@@ -21,7 +22,8 @@ def build(project: Project) -> None:
         add = gr.Button("Add class", size="md", min_width=110)
         listing = gr.UploadButton("Load a list", size="md", min_width=110)
     with gr.Column(visible=False, variant="panel") as form:
-        chosen = gr.State("")
+        # In the browser, so that an open form outlives the server.
+        chosen = gr.Textbox(visible=False)
         with gr.Row():
             name = gr.Textbox(label="Name")
             parent = gr.Textbox(label="Parent, such as a genus")
@@ -29,28 +31,18 @@ def build(project: Project) -> None:
         with gr.Row():
             save = gr.Button("Save changes", variant="primary", size="md")
             delete = gr.Button("Delete class", size="md")
-        into = gr.Dropdown(label="Merge into")
+        into = gr.Dropdown(label="Merge into", allow_custom_value=True)
         merge = gr.Button("Merge", size="md")
 
-    def show() -> str:
-        state = project.state()
-        ordered = sorted(state.classes.items(), key=lambda c: (c[1].parent, c[0].casefold()))
-        return render("classes", classes=ordered, counts=state.counts)
-
+    show = partial(data.class_table, project.store)
     table = live(show)
 
     def open_form(event: gr.EventData) -> tuple[Any, ...]:
-        classes = project.state().classes
-        info = classes[event.name]
-        others = gr.Dropdown(choices=sorted(classes.keys() - {event.name}), value=None)
-        return (
-            gr.Column(visible=True),
-            event.name,
-            event.name,
-            info.parent,
-            info.description,
-            others,
-        )
+        with errors_on_screen():
+            own = (classes := project.store.state.classes())[ClassId(event.name)]
+        others = sorted((other.name, str(other.id)) for other in classes if other != own)
+        fields = (str(own.id), own.name, own.parent, own.description)
+        return gr.Column(visible=True), *fields, gr.Dropdown(choices=others, value=None)
 
     def on(triggers: list[Any], inputs: list[Any], change: Callable[..., str]) -> None:
         def handle(request: gr.Request, *values: str) -> tuple[str, gr.Column, str]:
@@ -68,8 +60,8 @@ def build(project: Project) -> None:
     on([add.click, new.submit], [new], _add)
     on([listing.upload], [listing], _load)
     on([save.click], [chosen, name, parent, description], _save)
-    on([merge.click], [chosen, into], _merge)
-    on([delete.click], [chosen], _delete)
+    on([merge.click], [chosen, name, into], _merge)
+    on([delete.click], [chosen, name], _delete)
 
 
 def _add(editor: Editor, name: str) -> str:
@@ -81,16 +73,17 @@ def _load(editor: Editor, path: str) -> str:
     return f"Loaded {editor.load_classes(path):,} classes."
 
 
-def _save(editor: Editor, name: str, new_name: str, parent: str, description: str) -> str:
-    editor.edit_class(name, new_name=new_name, description=description, parent=parent)
-    return f"Changed {new_name}."
+def _save(editor: Editor, own: str, name: str, parent: str, description: str) -> str:
+    editor.edit_class(ClassId(own), new_name=name, description=description, parent=parent)
+    return f"Changed {name}."
 
 
-def _merge(editor: Editor, name: str, into: str | None) -> str:
-    editor.merge_class(name, into=into or name)
-    return f"Merged {name} into {into}. Undo brings it back."
+def _merge(editor: Editor, own: str, name: str, into: str | None) -> str:
+    into = into or own
+    editor.merge_class(ClassId(own), into=ClassId(into) if into.isdecimal() else into)
+    return f"Merged {name}. Undo brings it back."
 
 
-def _delete(editor: Editor, name: str) -> str:
-    editor.delete_class(name)
+def _delete(editor: Editor, own: str, name: str) -> str:
+    editor.delete_class(ClassId(own))
     return f"Deleted {name}; its images are unlabelled. Undo brings it back."

@@ -3,11 +3,10 @@
 import gradio as gr
 
 from fieldmark.app.project import Project
+from fieldmark.app.screens import data
 from fieldmark.app.templates import render
 from fieldmark.app.web.forms import classes, export_form, import_form
 from fieldmark.app.web.parts import errors_on_screen, live
-
-SKIPPED_SHOWN = 500
 
 
 def build(project: Project, *, is_local: bool) -> None:
@@ -15,7 +14,7 @@ def build(project: Project, *, is_local: bool) -> None:
         with gr.Column(scale=5):
             classes.build(project)
             _drop_zone(project)
-            live(lambda: render("skipped", files=project.skipped_files(), shown=SKIPPED_SHOWN))
+            live(lambda: data.skipped_files(project.store))
         with gr.Column(scale=4):
             import_form.build(project, is_local=is_local)
             export_form.build(project)

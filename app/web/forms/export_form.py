@@ -9,9 +9,9 @@ from typing import Any
 import gradio as gr
 
 from fieldmark.app.project import Project
+from fieldmark.app.screens.data import EXPORTS
 from fieldmark.app.web.parts import errors_on_screen
 from fieldmark.store.errors import InputError
-from fieldmark.store.formats.exporting import FORMATS
 
 SOURCES = [
     ("Experts' labels", "expert"),
@@ -19,7 +19,6 @@ SOURCES = [
     ("Accepted guesses", "accepted"),
     ("Unchecked guesses", "predicted"),
 ]
-MODEL = ("The model, to use elsewhere (ONNX)", "model")
 EXTRAS = [("Soft labels", "soft_labels"), ("Embeddings", "embeddings")]
 
 
@@ -27,7 +26,7 @@ def build(project: Project) -> None:
     gr.Markdown("### Export")
     with gr.Group():
         format = gr.Dropdown(
-            [*((f.title, name) for name, f in FORMATS.items()), MODEL], label="Format"
+            [(title, name) for name, (title, _) in EXPORTS.items()], label="Format"
         )
         sources = gr.CheckboxGroup(
             SOURCES, value=[name for _, name in SOURCES[:3]], label="Include"
@@ -51,7 +50,7 @@ def build(project: Project) -> None:
     def offered(write: Callable[[Path], str]) -> gr.File:
         """Gradio serves the files in its cache, and clears them after a day."""
         with errors_on_screen(), tempfile.TemporaryDirectory() as scratch:
-            if not project.labels():
+            if not project.status().labelled:
                 raise InputError("There is nothing to export yet. Label some images first.")
             title = write(Path(scratch))
             files = [_zipped(p) if p.is_dir() else p for p in sorted(Path(scratch).iterdir())]
@@ -62,9 +61,9 @@ def build(project: Project) -> None:
         if form[format] == "model":
             project.export(folder / "model", "model")
             return "The model"
-        suffix, each = FORMATS[form[format]].suffix, form[held_out] or 0
+        each = form[held_out] or 0
         count = project.export(
-            folder / (f"labels{suffix}" if suffix else "labelled-images"),
+            folder / EXPORTS[form[format]][1],
             form[format],
             sources=form[sources],
             min_confidence=form[floor] / 100,

@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -7,6 +8,7 @@ from pathlib import Path
 import pytest
 import typer
 
+from fieldmark.app import Project
 from fieldmark.app.cli.commands import cli
 
 
@@ -58,6 +60,24 @@ def test_an_error_is_one_line_that_names_the_cause(fieldmark, small, tmp_path, a
     assert result.returncode != 0
     (line,) = result.stderr.splitlines()
     assert cause in line
+
+
+def test_no_command_makes_a_second_project_beside_one_kept_elsewhere(
+    fieldmark, tmp_path, make_images
+):
+    folder = make_images(tmp_path / "photos", "a.jpg")
+    Project.open(folder, tmp_path / "kept").close()
+    (table := tmp_path / "in.csv").write_text("path,label\na.jpg,X\n")
+    for command in (
+        ["import", folder, table],
+        ["user", folder, "x"],
+        ["index", folder],
+        ["status", folder],
+    ):
+        assert f"is kept in {tmp_path / 'kept'}" in fieldmark(*command).stderr
+    assert [file.name for file in folder.iterdir()] == ["a.jpg"]
+    shutil.rmtree(tmp_path / "kept")
+    assert fieldmark("import", folder, table).stdout.startswith("Imported 1")
 
 
 def test_quick_commands_load_no_heavy_library():

@@ -1,12 +1,14 @@
 import os
 import shutil
 
+import numpy as np
 import pytest
 import timm
 from safetensors.torch import save_file
 
 from fieldmark.app import FieldmarkError, Project
 from fieldmark.app.demo import write_sample
+from fieldmark.app.embedding.batches import load_embedder
 from fieldmark.app.embedding.recipe import Recipe
 
 
@@ -60,17 +62,18 @@ def test_another_backbone_from_local_weights_keeps_the_labels(small, tmp_path):
     for name, weights in (("no_such_model", None), ("resnet50", tmp_path / "w.safetensors")):
         with pytest.raises(FieldmarkError, match=name):
             small.use_backbone(name, weights)
-        assert Recipe.of(small.store.labels) == Recipe()
+        assert Recipe.of(small.store) == Recipe()
     small.use_backbone("resnet18", tmp_path / "w.safetensors")
     assert small.status().embedded == 0
     small.label({"south/b.jpg": "Z"})
-    assert small.advice().model.info.recipe == Recipe().key
+    assert small.live.advice().model.info.recipe == Recipe().key
     assert "Z" in [suggestion.label for suggestion in small.suggestions("north/b.jpg")]
     small.editor().undo()
     small.index()
     small.train()
     assert [p.source for p in small.predictions()] == ["expert"] * 2 + ["predicted"] * 3
     assert small.saliency("north/b.jpg", "X").shape == (7, 7)
+    assert small.store.cache.recipes() == {Recipe.of(small.store).key}
 
 
 def test_no_model_and_no_network_says_what_to_do(small, fieldmark, tmp_path):
@@ -84,6 +87,25 @@ def test_no_model_and_no_network_says_what_to_do(small, fieldmark, tmp_path):
     (line,) = result.stderr.splitlines()
     assert "--weights" in line
     assert small.status().embedded == 0
+
+
+def test_an_embedding_that_is_not_a_number_costs_one_image(taught, truth, make_images, monkeypatch):
+    cache, spoilt = taught.store.cache, next(iter(taught.labels()))
+    nan = np.full(len(cache.embeddings([1])) // 2, np.nan, np.float16).tobytes()
+    cache._db.run("UPDATE embeddings SET data = ? WHERE hash = ?", nan, cache.file(spoilt).hash)
+    with Project.open(taught.store.folder.root) as project:
+        project.train()
+        assert list(project.skipped_files()) == [spoilt]
+        assert np.mean([p.label == truth[p.path] for p in project.predictions()]) > 0.85
+        project.index()
+        assert project.skipped_files() == {}
+
+        embedder = load_embedder(Recipe())
+        real = embedder.describe
+        monkeypatch.setattr(embedder, "describe", lambda *given: [d * np.inf for d in real(*given)])
+        make_images(project.store.folder.root, "new.png")
+        project.index(), project.train()
+        assert "not numbers" in project.skipped_files()["new.png"]
 
 
 def test_a_single_image_is_enough(tmp_path, make_images):

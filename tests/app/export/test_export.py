@@ -48,7 +48,7 @@ names = st.sampled_from(AWKWARD) | st.text(
 def test_export_then_import_gives_the_same_labels(make_images, format, labels, site):
     def contents(project):
         rows = [(p.path, p.label, p.source) for p in project.predictions()]
-        return rows, project.state().columns
+        return rows, project.store.state.columns()
 
     with tempfile.TemporaryDirectory() as scratch:
         root = Path(scratch)
@@ -62,7 +62,7 @@ def test_export_then_import_gives_the_same_labels(make_images, format, labels, s
         with Project.open(make_images(root / "first", *PATHS)) as first:
             first.import_labels(root / "in.csv")
             assert first.export(out, format) == len(labels)
-            expected, classes = contents(first), first.state().classes
+            expected, classes = contents(first), first.store.state.classes()
         with Project.open(make_images(root / "second", *PATHS)) as second:
             second.import_labels(out)
             assert contents(second) == expected
@@ -171,7 +171,7 @@ def test_the_label_studio_sdk_accepts_it(taught, tmp_path):
     from label_studio_sdk.label_interface import LabelInterface
 
     taught.export(tmp_path / "tasks.json", "label-studio", include_predicted=True)
-    choices = "".join(f'<Choice value="{name}"/>' for name in taught.state().classes)
+    choices = "".join(f'<Choice value="{name}"/>' for name in {*taught.labels().values()})
     interface = LabelInterface(
         '<View><Image name="image" value="$image"/>'
         f'<Choices name="label" toName="image">{choices}</Choices></View>'

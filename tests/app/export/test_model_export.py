@@ -17,7 +17,11 @@ from fieldmark.store.formats.model import check_destination, write_model
 
 def test_the_model_works_without_fieldmark_and_agrees_with_predict(tuned, tmp_path):
     out, root = tmp_path / "model", tuned.store.folder.root
-    assert tuned.export(out, "model") == 175
+    first, second = sorted({*tuned.labels().values()})[:2]
+    # As on the Data screen, where the published model is used as it is.
+    published, tuned.live.has_worker = tuned.status().model_version, True
+    tuned.editor().merge_class(first, into=second)
+    assert tuned.export(out, "model") == 180
     card, classes = (out / "README.md").read_text(), json.loads((out / "classes.json").read_text())
     side = json.loads((out / "preprocessing.json").read_text())["shape"][1]
     guesses = tuned.predict(root).guesses[120:]
@@ -25,6 +29,8 @@ def test_the_model_works_without_fieldmark_and_agrees_with_predict(tuned, tmp_pa
     (chances,) = onnxruntime.InferenceSession(out / "model.onnx").run(None, {"pixels": pixels})
     names = [classes[best] for best in chances.argmax(axis=1)]
     assert np.mean([name == guess.label for name, guess in zip(names, guesses, strict=True)]) > 0.9
+    assert (first in classes, len(classes), tuned.status().model_version) == (False, 11, published)
+    assert f"the project's model {published}," in card
     assert re.search(r"\*\*\d+\.\d%\*\* of 5 images", card) and "not yet measured" in card
 
     assert {node.domain for node in onnx.load(out / "model.onnx").graph.node} == {""}

@@ -17,20 +17,20 @@ def small_core(monkeypatch):
 
 def test_images_outside_the_core_are_guessed_asked_about_and_shown(taught, truth, small_core):
     taught.train()
-    model = taught.advice().model
-    outside = model.paths[len(model.snapshot.neighbours) :]
+    model = taught.live.advice().model
+    outside = model.items[len(model.snapshot.neighbours) :]
     assert len(outside) == 80
     assert not taught.labels().keys() & outside
     guesses = {p.path: p.label for p in taught.predictions()}
     assert np.mean([guesses[path] == truth[path] for path in outside]) > 0.85
     assert sorted(taught.next(999)) == sorted(truth.keys() - taught.labels().keys())
 
-    page = next_page(taught.advice(), taught.store.cache, Filters(like=outside[0]), without=())
+    page = next_page(taught.live.advice(), Filters(like=outside[0]), without=())
     assert truth[page.paths[1]].split()[0] == truth[outside[0]].split()[0]
     taught.label({outside[0]: "Newcomer"})
     assert "Newcomer" in [suggestion.label for suggestion in taught.suggestions(page.paths[1], 3)]
     taught.train()
-    assert taught.advice().model.rows[outside[0]] < 100
+    assert taught.live.advice().model.rows[outside[0]] < 100
 
 
 def test_the_core_takes_in_strangers_and_every_class(small_core, monkeypatch):

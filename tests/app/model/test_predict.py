@@ -6,6 +6,7 @@ import pytest
 from PIL import Image
 
 from fieldmark.assets.moths import specimens
+from fieldmark.engine.learning.settings import Settings
 from fieldmark.store.errors import InputError
 
 
@@ -46,6 +47,16 @@ def test_the_projects_own_images_get_nearly_its_own_guesses(taught, tmp_path, mo
     guesses = {guess.path: guess.label for guess in taught.predict(copy).guesses}
     assert len(guesses) == 180
     assert np.mean([guesses[own.path] == own.label for own in taught.predictions()]) > 0.95
+
+
+def test_it_is_the_published_model_that_predicts(taught, unseen):
+    def confidences():
+        return [guess.confidence for guess in taught.predict(unseen[0]).guesses]
+
+    usual, version = confidences(), taught.status().model_version
+    taught.train(Settings(head_share=1))
+    assert confidences() != usual
+    assert taught.status().model_version == version + 1
 
 
 def test_bad_requests_name_their_cause_and_replace_nothing(small, unseen, tmp_path):

@@ -1,4 +1,6 @@
-"""Accepting guesses in bulk. The sample is small, so the bounds are loose."""
+"""Accepting guesses in bulk. A simulated expert knows the truth. The sample is small, so the
+bounds are loose.
+"""
 
 import csv
 from collections import Counter
@@ -18,13 +20,14 @@ def with_source(project, source):
     return {p.path: p for p in project.predictions() if p.source == source}
 
 
-def test_a_passed_set_is_kept_apart_and_can_be_revoked(taught, guessed, tmp_path):
+def test_a_passed_set_is_kept_apart_and_can_be_revoked(taught, guessed, truth, tmp_path):
     asked = []
-    result = taught.accept(0.25, ask=lambda path: asked.append(path) or guessed[path])
+    result = taught.accept(0.25, ask=lambda path: asked.append(path) or truth[path])
     accepted = with_source(taught, "accepted")
     assert (result.passed, result.checks, result.accepted) == (True, len(asked), len(accepted))
     assert len(accepted) > 2 * len(asked) > 20
     assert all(p.label == guessed[p.path] and p.confidence <= 1 for p in accepted.values())
+    assert sum(p.label != truth[p.path] for p in accepted.values()) <= 0.25 * len(accepted)
     assert {*asked} <= with_source(taught, "expert").keys()
     taught.train()
     assert taught.status().model_labels == 48 + len(asked)
@@ -42,53 +45,70 @@ def test_a_passed_set_is_kept_apart_and_can_be_revoked(taught, guessed, tmp_path
     assert taught.status().accepted == len(accepted) - 1
 
 
-@pytest.mark.parametrize("answer", ["Something else", None])
-def test_wrong_or_skipped_checks_accept_nothing_and_cost_risk(taught, guessed, answer):
-    result = taught.accept(0.25, ask=lambda path: answer)
+def test_a_model_that_is_sure_and_often_wrong_fails_and_the_next_attempt_has_less_risk(
+    taught, truth
+):
+    # Every other moth is of a kind that nobody has named, and that looks like the rest.
+    real = truth | dict.fromkeys(list(truth)[::2], "Cryptic")
+    result = taught.accept(0.25, ask=real.get)
+    assert (result.passed, taught.status().accepted) == (False, 0)
+    assert 0 < result.errors < result.checks
+    first = taught.store.checks.latest()
+    while taught.editor().undo() and "Cryptic" in taught.labels().values():
+        pass
+    taught.label({path: truth[path] for path in taught.audit(60)})
+    assert accepting.proposal(taught.live.current(), 0.5, None).trial.risk < first.terms.risk / 2
+
+
+def test_skipped_checks_accept_nothing(taught):
+    result = taught.accept(0.25, ask=lambda path: None)
     assert (result.passed, result.errors, taught.status().accepted) == (False, result.checks, 0)
-    assert result.checks < 10
-    (first,) = taught.state().audits.values()
-    taught.label({path: guessed[path] for path in taught.audit(40)})
-    assert (
-        accepting.proposal(taught.store, taught.advice(), 0.5, None).trial.risk
-        < first.terms.risk / 2
-    )
+    assert 0 < result.checks < 10
 
 
-def test_critical_classes_stay_out_and_get_a_bound(taught, guessed):
+def test_critical_classes_stay_out_and_get_a_bound(taught, guessed, truth):
     critical = next(iter(guessed.values()))
     taught.editor().edit_class(critical, critical=True)
     chances = dict(
-        zip(taught.advice().model.paths, taught.advice().chance_of(critical), strict=True)
+        zip(taught.live.advice().model.items, taught.live.advice().chance_of(critical), strict=True)
     )
-    result = taught.accept(0.3, ask=guessed.get)
+    result = taught.accept(0.3, ask=truth.get)
     accepted = with_source(taught, "accepted")
     assert max(chances[path] for path in accepted) < 0.02
+    assert sum(truth[path] == critical for path in accepted) <= result.hidden[critical]
     assert 0 < result.hidden[critical] < 0.3 * len(accepted)
     with pytest.raises(FieldmarkError, match="critical"):
-        taught.accept(0.3, ask=guessed.get, label=critical)
+        taught.accept(0.3, ask=truth.get, label=critical)
 
 
-def test_one_class_alone(taught, guessed):
+def test_one_class_alone(taught, guessed, truth):
     label, *others = sorted({*guessed.values()})[:6]
     for other in others:
         taught.editor().merge_class(other, into=label)
-    assert taught.accept(0.3, ask=lambda path: label, label=label).passed
+    merged = {path: label if name in others else name for path, name in truth.items()}
+    assert taught.accept(0.3, ask=merged.get, label=label).passed
     assert {p.label for p in with_source(taught, "accepted").values()} == {label}
 
 
-def test_an_interrupted_attempt_goes_on_and_spares_what_was_said_meanwhile(taught, guessed):
+def test_an_attempt_goes_on_after_a_lost_cache_and_spares_what_was_said_meanwhile(
+    taught, guessed, truth
+):
     answers = iter(range(5))
     with pytest.raises(StopIteration):
-        taught.accept(0.25, ask=lambda path: [next(answers), guessed[path]][1])
-    (audit,) = taught.state().audits.values()
+        taught.accept(0.25, ask=lambda path: [next(answers), truth[path]][1])
+    sample = {draw.item for draw in taught.store.checks.draws(taught.store.checks.current())}
     surest = sorted(with_source(taught, "predicted").values(), key=lambda p: -p.confidence)
-    relabelled, doubted = [p.path for p in surest if p.path not in audit.sample][:2]
+    relabelled, doubted, moved = [p.path for p in surest if p.path not in sample][:3]
     taught.editor().label({relabelled: "Other"}, rejected={doubted: guessed[doubted]})
-    assert taught.accept(0.25, ask=guessed.get).passed
-    assert len(taught.state().audits) == 1
-    assert taught.labels()[relabelled] == "Other"
-    assert doubted not in taught.labels()
+    root = taught.store.folder.root
+    (root / moved).rename(root / "moved.jpg")
+    for part in taught.store.directory.glob("cache.db*"):
+        part.unlink()
+    result = taught.accept(0.25, ask=truth.get)
+    assert result.passed and len(taught.store.checks.newest_first()) == 1
+    labels = taught.labels()
+    assert (labels[relabelled], labels["moved.jpg"]) == ("Other", guessed[moved])
+    assert doubted not in labels
 
 
 def test_an_impossible_bound_asks_nothing(taught):

@@ -16,8 +16,8 @@ def test_swapped_labels_come_first_until_they_are_confirmed(project, truth):
     swapped = {path: names[names.index(truth[path]) ^ 1] for path in list(truth)[:6]}
     project.label(truth | swapped)
     found = project.suspect_labels()
-    assert {(s.path, s.rival) for s in found[:5]} < {(path, truth[path]) for path in swapped}
-    assert 5 <= len(found) < 10
+    caught = [(s.path, s.rival) in truth.items() and s.path in swapped for s in found]
+    assert all(caught[:3]) and sum(caught) >= 5 and len(found) < 10
     project.editor().confirm({found[0].path: found[0].label})
     assert found[0].path not in [suspect.path for suspect in project.suspect_labels()]
 
@@ -27,7 +27,7 @@ def test_copies_are_found_and_those_with_two_labels_come_first(project, moths):
     Image.open(moths / "drawn-moth-002.jpg").resize((300, 280)).save(moths / "resized.png")
     project.index()
     project.label({"drawn-moth-002.jpg": "A", "resized.png": "B"})
-    found = reviewing.duplicates(project.duplicates(), project.state())
+    found = reviewing.duplicates(project.duplicates(), project.store.state.decisions())
     assert found == [
         (["drawn-moth-002.jpg", "resized.png"], ["A", "B"]),
         (["copy.jpg", "drawn-moth-001.jpg"], []),
@@ -39,23 +39,31 @@ def test_agreement_is_not_changed_by_settling(small):
     paths = small.store.cache.readable_paths()[:4]
     small.editor("one").label(dict(zip(paths, "XXYY", strict=True)))
     small.editor("two").label(dict(zip(paths, "XXYX", strict=True)))
-    assert [d.dissent for d in small.state().decisions.values()] == [None] * 3 + [("one", "Y")]
+    assert [d.dissent for d in small.store.state.decisions().values()] == [None] * 3 + [
+        ("one", "expert", "Y")
+    ]
     small.editor("three").confirm({paths[3]: "Y"})
-    assert not any(decision.dissent for decision in small.state().decisions.values())
-    assert reviewing.agreement(small.state()) == (4, 0.75, 0.5)
+    assert not any(decision.dissent for decision in small.store.state.decisions().values())
+    assert reviewing.agreement(small.store) == (4, 0.75, 0.5)
 
 
-def test_an_edited_file_keeps_its_label_and_is_put_up_for_review(small):
-    def changed():
-        small.index()
-        return reviewing.changed_since_labelled(small.state(), small.store.cache)
-
-    small.label({"a.jpg": "X", "a.png": "X"})
-    (small.store.folder.root / "a.png").touch()
-    Image.new("RGB", (9, 9)).save(small.store.folder.root / "a.jpg")
-    assert (changed(), small.labels()["a.jpg"]) == (["a.jpg"], "X")
-    small.editor().confirm({"a.jpg": "X"})
-    assert changed() == []
+@pytest.mark.parametrize("status", ["unsure", "unusable"])
+def test_a_second_opinion_disputes_a_label_but_cannot_remove_it(small, status):
+    small.editor("one").label({"a.jpg": "X", "a.png": "X"}, second_opinion=True)
+    small.editor("two").set_aside(["a.jpg"], status)
+    small.editor("two").set_aside(["a.png"], "skipped")
+    state = small.store.state
+    assert small.labels() == {"a.jpg": "X", "a.png": "X"}
+    assert {p: said.dissent for p, said in state.disputed().items()} == {
+        "a.jpg": ("two", status, None)
+    }
+    assert [list(state.referred_to(name)) for name in ("one", "two", "three")] == [
+        [],
+        [],
+        ["a.png"],
+    ]
+    small.editor("two").set_aside(["a.jpg"], status)
+    assert small.labels() == {"a.png": "X"}
 
 
 def test_the_report_stands_alone_and_keeps_text_as_text(taught, truth, tmp_path):

@@ -4,12 +4,12 @@ import shutil
 
 from PIL import ExifTags, Image
 
-from fieldmark.app.screens.assignments import Handouts
+from fieldmark.app.screens.assignments import Assignments
 from fieldmark.app.screens.browsing import Filters, next_page
 
 
 def page(project, **filters):
-    return next_page(project.advice(), project.store.cache, Filters(**filters), without=())
+    return next_page(project.live.advice(), Filters(**filters), without=())
 
 
 def test_a_class_page_has_its_likeliest_strangers_first(project, truth):
@@ -61,9 +61,9 @@ def test_skipped_images_come_last_and_other_set_aside_ones_never(project, truth)
 
 def test_a_second_opinion_is_handed_out_while_the_asker_still_holds_the_image(project):
     (path,) = project.next(1)
-    handouts = Handouts()
-    handouts.hold("first", "label", [path])
+    assignments = Assignments()
+    assignments.hold("first", "label", [path])
     project.editor("first").label({path: "Hawk"}, second_opinion=True)
-    assert handouts.questions(project.advice(), "second", count=1, pending=set()) == [path]
-    handouts.hold("second", "label", [path])
-    assert handouts.questions(project.advice(), "third", count=1, pending=set()) != [path]
+    assert assignments.questions(project.live.advice(), "second", count=1, pending=set()) == [path]
+    assignments.hold("second", "label", [path])
+    assert assignments.questions(project.live.advice(), "third", count=1, pending=set()) != [path]

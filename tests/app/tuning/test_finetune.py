@@ -3,6 +3,7 @@ import shutil
 import socket
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -11,9 +12,9 @@ from safetensors.torch import load_file
 
 from fieldmark.app import FieldmarkError, Project
 from fieldmark.app.embedding.recipe import DEFAULT_BACKBONE, Recipe
-from fieldmark.app.model.cores import core_paths
 from fieldmark.app.simulation import blank_copy
 from fieldmark.app.tuning import progress
+from fieldmark.app.tuning.cores import core_paths
 from fieldmark.app.tuning.shares import share_labels
 from fieldmark.app.tuning.training_set import classes_to_teach, make_lesson
 from fieldmark.app.tuning.trial import Trial
@@ -23,7 +24,7 @@ from fieldmark.engine.backbone.weights import load_pretrained
 from fieldmark.engine.tuning.plans import PLANS
 from fieldmark.store.errors import InputError
 
-RESNET = "resnet18.a1_in1k"
+RESNET, LAPTOP = "resnet18.a1_in1k", ("adversarial", "laptop")
 
 
 def right(project, truth):
@@ -50,12 +51,30 @@ def test_a_better_backbone_goes_live_and_no_label_is_touched(tuned, untuned, tun
     _, outcome, told = tuned_sample
     assert outcome.is_live and outcome.trial.right_after > outcome.trial.right_before
     assert (tuned.status().fine_tuned, tuned.status().backbone) == (True, DEFAULT_BACKBONE)
-    assert tuned.advice().model.info.recipe == Recipe.of(tuned.store.labels).key
+    assert tuned.live.advice().model.info.recipe == Recipe.of(tuned.store).key
     assert right(tuned, truth) > right(untuned, truth)
-    assert tuned.state().decisions == untuned.state().decisions
-    assert tuned.store.labels.revision() == untuned.store.labels.revision()
+    assert tuned.store.state.decisions() == untuned.store.state.decisions()
+    assert tuned.store.log.revision() == untuned.store.log.revision()
     shares = [now.share for now in told if now.stage != progress.SWITCHING]
     assert shares == sorted(shares) and shares[-1] > 0.5 and any(now.seconds_left for now in told)
+
+
+def test_it_is_the_learning_that_wins(untuned, monkeypatch):
+    """The same backbone at the same size, so that nothing else can."""
+    monkeypatch.setattr("fieldmark.engine.tuning.framing.TINY_SIDES", (48, 48))
+    plan = replace(PLANS[LAPTOP], may_turn=False)
+    monkeypatch.setitem(PLANS, LAPTOP, replace(plan, feature_rate=0))
+    assert not untuned.finetune(steps=1).is_live
+    monkeypatch.setitem(PLANS, LAPTOP, plan)
+    assert untuned.finetune(steps=30).is_live
+
+
+def test_a_run_that_diverges_changes_nothing(untuned, monkeypatch):
+    plan = replace(PLANS[LAPTOP], feature_rate=1e4)
+    monkeypatch.setitem(PLANS, LAPTOP, plan)
+    with pytest.raises(FieldmarkError, match=r"(?i)fine-tun"):
+        untuned.finetune(steps=2)
+    assert (untuned.status().fine_tuned, untuned.status().embedded) == (False, 180)
 
 
 def test_the_checkpoint_is_a_backbone_that_knows_how_to_see_the_images(tuned, tuned_sample):
@@ -94,19 +113,40 @@ def test_one_step_goes_back(tuned, untuned, fieldmark):
     )
 
 
+def test_starting_again_with_the_same_weights_keeps_the_tuning(tuned, tmp_path):
+    live = Recipe.of(tuned.store)
+    moved = shutil.copy(live.earlier.weights, tmp_path / "moved.safetensors")
+    for options in (
+        {"weights": moved},
+        {"name": RESNET, "weights": moved},
+        {"name": live.backbone},
+    ):
+        tuned.use_backbone(**options)
+        assert Recipe.of(tuned.store).key == live.key
+    assert Recipe.of(tuned.store).earlier.weights == str(moved)
+    tuned.use_backbone(RESNET)
+    assert not tuned.status().fine_tuned
+
+
 def test_labels_alone_are_enough_to_go_on_with(tuned, untuned):
-    assert Path(Recipe.of(tuned.store.labels).weights).is_relative_to(tuned.store.directory)
+    assert Path(Recipe.of(tuned.store).weights).is_relative_to(tuned.store.directory)
     shutil.rmtree(tuned.store.directory / "fine-tuned")
     tuned.index()
     assert tuned.predictions() == untuned.predictions()
 
 
-def test_a_worse_backbone_changes_nothing_and_leaves_only_its_weights(tuned):
-    before, live = tuned.predictions(), Recipe.of(tuned.store.labels)
+def test_a_worse_backbone_changes_nothing_and_leaves_only_its_weights(tuned, monkeypatch):
+    monkeypatch.setitem(PLANS, LAPTOP, replace(PLANS[LAPTOP], may_turn=False))
+    before, live = tuned.predictions(), Recipe.of(tuned.store)
+    shutil.copy(live.weights, Path(live.weights).with_name(f"{RESNET}-{0:012}.safetensors"))
     outcome = tuned.finetune(steps=1)
     assert outcome.trial.right_after < outcome.trial.right_before and not outcome.is_live
-    assert (tuned.predictions(), Recipe.of(tuned.store.labels)) == (before, live)
+    assert (tuned.predictions(), Recipe.of(tuned.store)) == (before, live)
     assert not tuned.store.cache.embedded_hashes(Recipe.chosen(RESNET, outcome.checkpoint).key)
+    assert {key.removesuffix("/views") for key in tuned.store.cache.recipes()} == {
+        live.key,
+        live.earlier.key,
+    }
     assert {*outcome.checkpoint.parent.iterdir()} == {outcome.checkpoint, Path(live.weights)}
 
 
@@ -118,7 +158,7 @@ def test_a_tie_or_luck_does_not_win():
 def test_held_out_labels_reach_neither_the_lesson_nor_its_guesses(untuned):
     def lesson():
         shares = share_labels(untuned.store, validates=True)
-        plan, paths = PLANS["adversarial", "laptop"], core_paths(untuned.store)
+        plan, paths = PLANS[LAPTOP], core_paths(untuned.store)
         return make_lesson(untuned.store, plan, paths, shares, classes_to_teach(shares))
 
     before, shares = lesson(), share_labels(untuned.store, validates=True)
@@ -145,9 +185,9 @@ def test_it_is_cancelled_and_goes_on_with_newer_labels(few, monkeypatch):
     def cancel_while_learning(now):
         if now.stage == progress.LEARNING:
             assert progress.current(few.store)["stage"] == progress.LEARNING
-            with pytest.raises(FieldmarkError, match="being fine-tuned"):
+            with pytest.raises(FieldmarkError, match="busy with fine-tuning"):
                 few.finetune()
-            progress.cancel(few.store)
+            few.store.jobs.cancel("fine-tuning")
 
     with pytest.raises(progress.TuningCancelledError):
         few.finetune(steps=3, progress=cancel_while_learning)
@@ -159,7 +199,7 @@ def test_it_is_cancelled_and_goes_on_with_newer_labels(few, monkeypatch):
 
 
 def test_a_damaged_checkpoint_is_started_over_and_another_methods_is_left(few):
-    start = Recipe.of(few.store.labels)
+    start = Recipe.of(few.store)
     own, other = (unfinished(few.store, start, PLANS[m, "laptop"]) for m in ("adversarial", "paws"))
     own.parent.mkdir()
     for file in (own, other):

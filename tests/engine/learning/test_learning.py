@@ -72,8 +72,8 @@ def test_a_label_counts_at_once_and_an_undone_class_vanishes(project, truth):
     project.label({path: truth[path] for path in project.next(24)})
     project.train()
     path = project.next(1)[0]
-    model = project.advice().model
-    twin = model.paths[model.snapshot.neighbours[model.rows[path], 1]]
+    model = project.live.advice().model
+    twin = model.items[model.snapshot.neighbours[model.rows[path], 1]]
     project.label({twin: "Newcomer"})
     assert "Newcomer" in [suggestion.label for suggestion in project.suggestions(path, 2)]
     project.train()
@@ -81,7 +81,8 @@ def test_a_label_counts_at_once_and_an_undone_class_vanishes(project, truth):
     suggestions = project.suggestions(path, 99)
     assert "Newcomer" not in [suggestion.label for suggestion in suggestions]
     assert sum(suggestion.probability for suggestion in suggestions) == pytest.approx(1, abs=0.1)
-    assert all(truth[example] == s.label for s in suggestions for example in s.examples)
+    examples = [(truth[example], s.label) for s in suggestions for example in s.examples]
+    assert len(examples) > 20 and all(true == shown for true, shown in examples)
 
 
 def test_four_labels_a_species_sort_the_moths(project, truth):
@@ -97,17 +98,17 @@ def test_unnamed_kinds_are_flagged_as_maybe_new(project, truth):
     named = [path for path in truth if not truth[path].startswith("Eyed")]
     project.label({path: truth[path] for path in named[:50]})
     project.train()
-    flagged = project.advice().is_unfamiliar
+    flagged = project.live.advice().is_unfamiliar
     assert np.mean([flagged(path) for path in truth if path not in named]) > 0.8
     assert np.mean([flagged(path) for path in named[50:]]) < 0.1
 
 
 def test_a_parent_is_offered_when_only_it_is_sure(project, truth):
     project.label(dict(list(truth.items())[:24]))
-    for name in project.state().classes:
+    for name in {*project.labels().values()}:
         project.editor().edit_class(name, parent=name.split()[0])
     project.train()
-    advice = project.advice()
+    advice = project.live.advice()
     offered = {path: advice.sure_parent(project.suggestions(path)) for path in truth}
     offered = {path: parent for path, parent in offered.items() if parent}
     assert len(offered) >= 5
@@ -117,4 +118,4 @@ def test_a_parent_is_offered_when_only_it_is_sure(project, truth):
 
     path, (parent, _) = offered.popitem()
     project.label({path: parent})
-    assert path not in project.state().teaching_labels
+    assert path not in project.store.state.teaching()

@@ -92,7 +92,13 @@ def test_every_plan_changes_the_first_layers_and_is_scored(name):
     assert all(values.isfinite().all() for values in after.values())
     assert not torch.equal(after["layer1.0.conv1.weight"], before["layer1.0.conv1.weight"])
     assert ("soft neighbours, top 1" in run.at.scores) == (name[0] == "paws")
-    assert run.at.scores["classifier, top 5"] == 1 and run.steps_done == run.steps
+    assert run.at.scores["classifier, top 1"] > 1 / 3 and run.steps_done == run.steps
+
+
+def test_top_five_counts_a_label_in_fifth_place_and_not_one_in_sixth():
+    scores = -torch.arange(8.0).expand(4, 8)
+    found = evaluation._score(scores, torch.tensor([0, 4, 5, 7]))
+    assert (found.top_1, found.top_5) == (0.25, 0.5)
 
 
 def test_training_improves_on_the_starting_prototypes():

@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from fieldmark.app import FieldmarkError
+from fieldmark.store.formats.importing import carry_out
 
 CLEAN = {"a.jpg": "007", "south/café.JPG": "NA"}
 
@@ -75,9 +76,29 @@ def test_experts_and_sources_are_honoured(small, take):
         "a.png": ("Blue Jay", "imported"),
         "south/b.jpg": ("Crow", "accepted"),
     }
-    assert "south/b.jpg" not in small.state().teaching_labels
+    assert "south/b.jpg" not in small.store.state.teaching()
     small.editor().undo()
     assert small.labels() == {"a.jpg": "Blue Jay"}
+
+
+@pytest.mark.parametrize("source", ["imported", "expert", "accepted"])
+def test_an_expert_who_labels_while_an_import_runs_is_not_overruled(small, take, source):
+    plan = take(f"path,label,source\na.jpg,Crow,{source}\na.png,Crow,{source}\n", dry_run=True)
+    small.editor("expert").label({"a.jpg": "Jay"})
+    carry_out(small.store, plan, "importer")
+    assert (small.labels(), plan.conflicts) == ({"a.jpg": "Jay", "a.png": "Crow"}, ["a.jpg"])
+
+
+@pytest.mark.parametrize("source", ["imported", "expert", "accepted"])
+def test_no_order_of_undo_and_redo_lets_an_import_overrule_an_expert(small, take, source):
+    expert, importer = small.editor("expert"), small.editor("importer")
+    expert.label({"a.jpg": "Jay"})
+    expert.undo()
+    take(f"path,label,source\na.jpg,Crow,{source}\n", annotator="importer")
+    importer.undo(), expert.redo(), importer.redo()
+    assert small.labels() == {"a.jpg": "Jay"}
+    expert.undo()
+    assert small.labels() == {"a.jpg": "Crow"}
 
 
 def test_the_folder_can_be_its_own_class_folders(small):

@@ -46,7 +46,7 @@ def test_a_guess_corrected_in_label_studio_comes_back_as_a_label(small, take_jso
     edited = task("", {"choices": ["Rook"]})
     edited["data"] |= {"path": "a.jpg", "label": "Jay", "source": "predicted"}
     take_json([edited])
-    assert small.state().decisions["a.jpg"][:2] == ("imported", "Rook")
+    assert small.store.state.decisions()["a.jpg"][:2] == ("imported", "Rook")
 
 
 def test_fiftyone(small, take_json):
@@ -81,7 +81,7 @@ def test_coco_camera_traps(small, take_json):
         }
     )
     assert (small.labels(), plan.several) == ({"a.jpg": "empty", "a.png": "deer"}, ["north/b.jpg"])
-    assert small.state().columns["north/b.jpg"] == {"location": "2"}
+    assert small.store.state.columns()["north/b.jpg"] == {"location": "2"}
 
 
 @pytest.mark.parametrize(
@@ -127,9 +127,9 @@ def test_a_workbook_as_people_save_it(small, tmp_path):
     workbook.save(file)
     small.import_labels(file)
     assert small.labels() == {"a.jpg": "007", "a.png": "12"}
-    assert small.state().columns == {"a.jpg": {"Day": "2024-05-06"}}
+    assert small.store.state.columns() == {"a.jpg": {"Day": "2024-05-06"}}
     small.editor().undo()
-    assert small.state().columns == small.labels() == {}
+    assert small.store.state.columns() == small.labels() == {}
 
     sheet["C4"], sheet["C4"].number_format = day, "d-mmm"
     workbook.save(file)

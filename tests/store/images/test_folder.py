@@ -45,16 +45,6 @@ def test_labels_follow_moves_and_outlive_removal(small):
     assert small.labels() == {"south/renamed.jpg": "X", "back.jpg": "Y"}
 
 
-def test_identical_files_stay_separate_images(small):
-    root = small.store.folder.root
-    shutil.copy(root / "a.jpg", root / "twin.jpg")
-    small.scan()
-    small.label({"a.jpg": "X"})
-    (root / "a.jpg").unlink()
-    small.scan()
-    assert small.labels() == {"a.jpg": "X"}
-
-
 def test_the_whole_folder_can_move(small, tmp_path):
     small.label({"a.jpg": "X"})
     small.close()

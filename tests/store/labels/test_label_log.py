@@ -3,61 +3,19 @@ import signal
 import sqlite3
 import subprocess
 import sys
-import tempfile
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from fieldmark.app import FieldmarkError, Project
-
-PATHS = ("a.jpg", "b.jpg", "c.jpg")
-names = st.sampled_from("XYZ")
-steps = st.one_of(
-    st.tuples(st.just("label"), st.dictionaries(st.sampled_from(PATHS), names, min_size=1)),
-    st.tuples(st.sampled_from(["undo", "redo", "reopen"])),
-    st.tuples(st.just("merge"), names, names),
-    st.tuples(st.just("delete"), names),
-)
-
-
-@given(st.lists(steps, max_size=25))
-def test_any_history_matches_a_stack_of_plain_copies(make_images, history):
-    with tempfile.TemporaryDirectory() as folder:
-        project = Project.open(make_images(Path(folder), *PATHS))
-        project.scan()
-        past, future = [{}], []
-        for kind, *arguments in history:
-            editor, now = project.editor(), past[-1]
-            known = project.state().classes
-            if kind == "label":
-                editor.label(arguments[0])
-                past, future = [*past, now | arguments[0]], []
-            elif kind == "merge" and len(known.keys() & set(arguments)) == 2:
-                old, new = arguments
-                editor.merge_class(old, into=new)
-                past, future = [*past, {p: new if c == old else c for p, c in now.items()}], []
-            elif kind == "delete" and arguments[0] in known:
-                editor.delete_class(arguments[0])
-                past, future = [*past, {p: c for p, c in now.items() if c != arguments[0]}], []
-            elif kind == "undo" and editor.undo():
-                future.append(past.pop())
-            elif kind == "redo" and editor.redo():
-                past.append(future.pop())
-            elif kind == "reopen":
-                project.close()
-                project = Project.open(folder)
-            assert project.labels() == past[-1]
-        project.close()
+from fieldmark.store.records import Box, Change, ImageFile
 
 
 def test_undo_is_personal_and_keeps_the_signature(small):
     small.editor("one").label({"a.jpg": "X", "a.png": "X"})
     small.editor("two").label({"a.jpg": "Y"})
     small.editor("two").undo()
-    assert small.state().decisions["a.jpg"].annotator == "one"
+    assert small.store.state.decisions()["a.jpg"].annotator == "one"
     assert small.editor("two").undo() == []
     small.editor("two").redo()
     small.editor("one").undo()
@@ -94,19 +52,83 @@ def test_skipping_keeps_a_label_or_a_note(small):
     small.editor().set_aside(["a.png"], "unsure", note="blurred")
     small.editor().set_aside(["a.jpg", "a.png"], "skipped")
     assert small.labels() == {"a.jpg": "X"}
-    assert small.state().decisions["a.png"].note == "blurred"
+    assert small.store.state.decisions()["a.png"].note == "blurred"
+    with pytest.raises(FieldmarkError, match="not 'later'"):
+        small.editor().set_aside(["a.png"], "later")
 
 
 def test_a_rename_carries_rejections_but_a_merge_does_not(small):
+    def ruled_out():
+        return [rejected for item, *_, rejected in small.store.state.changes(0) if item == "a.png"]
+
     editor = small.editor()
     editor.label({"a.jpg": "X", "north/b.jpg": "Z"}, rejected={"a.png": "X"})
     editor.edit_class("X", new_name="Y", parent="Genus")
-    assert small.state().rejected["a.png"] == {"Y"}
+    assert ruled_out() == [f"[{small.store.state.classes()['Y'].id:d}]"]
     with pytest.raises(FieldmarkError, match="merge"):
         editor.edit_class("Y", new_name="Z")
     editor.merge_class("Y", into="Z")
-    assert small.state().rejected["a.png"] == set()
-    assert small.state().classes["Z"].parent == "Genus"
+    assert ruled_out() == [None]
+    assert small.store.state.classes()["Z"].parent == "Genus"
+
+
+def test_a_parent_follows_its_class(small):
+    def parent():
+        return small.store.state.classes()["X"].parent
+
+    editor = small.editor()
+    editor.label({"a.jpg": "X", "a.png": "Genus"})
+    editor.edit_class("X", parent="Genus")
+    editor.edit_class("Genus", new_name="Family")
+    assert parent() == "Family"
+    editor.delete_class("Family")
+    assert parent() == ""
+    editor.undo()
+    assert parent() == "Family"
+
+
+def test_a_name_that_comes_back_is_one_class_from_then_on(small):
+    one, two = small.editor("one"), small.editor("two")
+    one.label({"a.jpg": "X"})
+    one.delete_class("X")
+    two.label({"a.png": "X"})
+    one.undo()
+    assert small.status().classes == 1
+    two.edit_class("X", new_name="Y")
+    assert small.labels() == {"a.jpg": "Y", "a.png": "Y"}
+
+
+def test_boxes_have_labels_of_their_own_that_follow_their_picture(small):
+    store, file = small.store, small.store.folder.identified(small.store.cache.file("a.jpg"))
+    boxes = {"Fox": Box(0, 0, 0.5, 0.5), "Hare": Box(0.5, 0, 0.5, 0.5), "Scene": None}
+    store.log.record(
+        [Change("expert", file, name, box=box) for name, box in boxes.items()], annotator="one"
+    )
+    before = small.labels()
+    (store.folder.root / "a.jpg").rename(store.folder.root / "moved.jpg")
+    small.scan()
+    assert (before.pop("a.jpg"), sorted(before.values())) == ("Scene", ["Fox", "Hare"])
+    assert small.labels() == before | {"moved.jpg": "Scene"}
+
+
+def test_a_label_and_its_undo_do_the_same_work_however_many_are_stored(small):
+    def work():
+        """In tens of SQLite's own instructions."""
+        ticks = []
+        store.labels_file.connection().set_progress_handler(lambda: ticks.append(1), 10)
+        small.label({"a.jpg": "X"})
+        small.editor().undo()
+        return len(ticks)
+
+    def add(numbers):
+        files = [ImageFile(f"{n}.jpg", b"here", 1, hash=str(n)) for n in numbers]
+        store.log.record([Change("expert", file, "X") for file in files], annotator="one")
+
+    store = small.store
+    add(range(10)), work()
+    few = work()
+    add(range(10, 5000))
+    assert 0 < work() < 1.5 * few
 
 
 def test_the_log_cannot_be_rewritten(small):

@@ -2,10 +2,8 @@
 
 import resource
 import shutil
-import sqlite3
 import subprocess
 import sys
-from contextlib import closing
 from types import SimpleNamespace
 
 import kills
@@ -13,9 +11,9 @@ import psutil
 import pytest
 
 from fieldmark.app import FieldmarkError, Project
-from fieldmark.store.errors import StorageError
-from fieldmark.store.labels import schema
 from fieldmark.store.labels.backups import backups_of
+
+HIDDEN = shutil.ignore_patterns(".*")
 
 
 def scribble(file, start):
@@ -119,26 +117,37 @@ def test_backups_roll_and_keep_one_for_each_day(small):
     old = shutil.copy(manual, manual.with_name("labels-20200101-000000-auto-1.db"))
     for number in range(15):
         small.label({"a.jpg": str(number)})
-        small.store.labels.keep_backups_fresh()
-        small.store.labels.keep_backups_fresh()
+        small.store.keep_backups_fresh()
+        small.store.keep_backups_fresh()
     assert backups_of(file)[:2] == [old, manual]
     assert len(backups_of(file)) == 12
 
 
-def test_a_backup_is_made_before_a_migration(small, monkeypatch):
-    small.label({"a.jpg": "X"})
+def test_another_projects_backup_is_refused_even_if_the_labels_are_damaged(small, tmp_path):
+    root = small.store.folder.root
+    with Project.open(shutil.copytree(root, tmp_path / "other", ignore=HIDDEN)) as other:
+        other.label({"a.jpg": "Theirs"})
+        theirs = other.backup()
+    small.label({"a.jpg": "Ours"})
     small.close()
+    for _ in range(2):
+        with pytest.raises(FieldmarkError, match="another project"):
+            Project.restore(root, theirs)
+        (root / ".fieldmark/labels.db").write_text("junk")
 
-    def add_a_table(db):
-        db.execute("CREATE TABLE later (x)")
 
-    monkeypatch.setattr(schema, "MIGRATIONS", [*schema.MIGRATIONS, add_a_table])
-    with Project.open(small.store.folder.root) as project:
-        assert project.labels() == {"a.jpg": "X"}
-    (backup,) = small.store.directory.glob("backups/*before-upgrade.db")
-    with closing(sqlite3.connect(backup)) as db:
-        assert db.execute("PRAGMA user_version").fetchone() == (len(schema.MIGRATIONS) - 1,)
-        assert db.execute("SELECT count(*) FROM events").fetchone() == (1,)
+def test_a_new_project_takes_a_backup_only_of_its_own_pictures(small, tmp_path, make_images):
+    small.label({"north/b.jpg": "X"})
+    folder = shutil.copytree(small.store.folder.root, tmp_path / "new disk", ignore=HIDDEN)
+    (folder / "north").rename(folder / "sorted")
+    for new in (folder, make_images(tmp_path / "other", "north/b.jpg")):
+        Project.open(new, tmp_path / f"{new.name} project").close()
+    with pytest.raises(FieldmarkError, match="another project"):
+        Project.restore(tmp_path / "other project", small.backup())
+    Project.restore(tmp_path / "new disk project", small.backup())
+    with Project.open(tmp_path / "new disk project") as project:
+        project.scan()
+        assert project.labels() == {"sorted/b.jpg": "X"}
 
 
 def test_a_network_folder_is_refused_with_the_remedy(tmp_path, make_images, monkeypatch):
@@ -165,11 +174,8 @@ def test_an_unmounted_folder_keeps_its_labels_and_its_list(tmp_path, make_images
         assert (project.status().images, project.export(tmp_path / "out.csv")) == (1, 1)
 
 
-def test_an_answer_is_not_refused_for_good_while_the_cache_is_rebuilt(small):
+def test_an_answer_is_stored_although_the_cache_was_deleted(small):
     for part in small.store.directory.glob("cache.db*"):
         part.unlink()
-    with pytest.raises(StorageError):
-        small.label({"a.jpg": "X"})
-    small.scan()
     small.label({"a.jpg": "X"})
     assert small.labels() == {"a.jpg": "X"}

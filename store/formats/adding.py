@@ -27,9 +27,9 @@ def add_images(store: Store, sources: Iterable[Path]) -> tuple[list[str], dict[s
         except UnreadableImageError as error:
             refused[source.name] = str(error)
             continue
-        twin = store.cache.file_with_hash(content := content_hash(source))
-        if twin or content in added:
-            refused[source.name] = f"already here as {twin.path if twin else added[content]}"
+        twins = store.cache.files_with_hash(content := content_hash(source))
+        if twins or content in added:
+            refused[source.name] = f"already here as {twins[0].path if twins else added[content]}"
             continue
         with tempfile.TemporaryDirectory(prefix=".", dir=target) as scratch:
             draft = Path(shutil.copyfile(source, Path(scratch, "image")))

@@ -1,0 +1,100 @@
+"""The published model as one process sees it, and bringing it up to date."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable
+from functools import cached_property
+
+from fieldmark.app import embedding, model
+from fieldmark.app.embedding.recipe import Recipe
+from fieldmark.app.model.freshness import covers_pool, is_all_embedded, is_current, may_train
+from fieldmark.app.status import status_of
+from fieldmark.engine.learning.settings import Settings
+from fieldmark.store.directory import Store
+from fieldmark.store.errors import CacheClearedError, FieldmarkError, InputError
+
+NOT_INDEXED = "No image is ready yet. They are embedded by the app, or by 'fieldmark index'."
+NO_LABELS = "There are no labels to learn from. Label or import some first."
+Counting = Callable[[int, int], None]
+
+
+class Live:
+    def __init__(self, store: Store, *, has_worker: bool) -> None:
+        """With `has_worker`, other processes keep the model fresh and no call waits for them."""
+        self.store = store
+        self.has_worker = has_worker
+        self._lock = threading.Lock()
+        self._advice: model.advice.Advice | None = None
+
+    def index(self, progress: Counting | None = None, *, ray: str | None = None) -> None:
+        # A permission or a disk may have come back since a file was skipped.
+        self.store.scan(retry_skipped=True)
+        if not is_all_embedded(self.store):
+            for done, total in embedding.indexing.embed_missing(self.store, ray=ray):
+                if progress:
+                    progress(done, total)
+            # Every file has been read now, and one may be a picture that was missing.
+            self.store.scan()
+        self.store.jobs.forgive("embedding")
+
+    def train(self, settings: Settings = Settings()) -> None:
+        if not status_of(self.store).embedded:
+            raise FieldmarkError(NOT_INDEXED)
+        try:
+            with self.store.jobs.running("retraining"):
+                self.retrainer.run(settings)
+        except CacheClearedError:
+            self.index()
+            self.train(settings)
+
+    def catch_up(self, progress: Counting | None = None) -> None:
+        """Embed and retrain after a change of backbone, unless a worker sees to that."""
+        if not self.has_worker:
+            self.index(progress)
+            self.train()
+
+    def advice(self) -> model.advice.Advice | None:
+        """The model joined to the labels of this moment; None until images are embedded."""
+        advice = self._refreshed()
+        if not self.has_worker and not covers_pool(self.store) and may_train(self.store):
+            self.train()
+            advice = self._refreshed()
+        return advice
+
+    def current(self) -> model.advice.Advice:
+        """The same, retrained first unless a worker sees to that."""
+        if not self.has_worker and not is_current(self.store) and may_train(self.store):
+            self.train()
+        if (advice := self.advice()) is None:
+            raise FieldmarkError(NOT_INDEXED)
+        return advice
+
+    def taught(self) -> model.advice.Advice:
+        """The same, for judging images from elsewhere: it knows at least one class."""
+        if not self.store.state.counts().trusted:
+            raise InputError(NO_LABELS)
+        if not self.has_worker and not 0 < (now := status_of(self.store)).embedded == now.images:
+            self.index()
+        advice = self.current()
+        if advice.model.info.recipe != Recipe.of(self.store).key:
+            raise FieldmarkError(
+                "The backbone has just changed. Try again when its model is ready."
+            )
+        if not any(map(advice.known.get, advice.model.classes)):
+            raise FieldmarkError("No labelled image is learnt yet. Are their files still there?")
+        return advice
+
+    @cached_property
+    def retrainer(self) -> model.retraining.Retrainer:
+        return model.retraining.Retrainer(self.store)
+
+    def _refreshed(self) -> model.advice.Advice | None:
+        with self._lock:
+            before = self._advice
+            now = model.published.Model.live(self.store, before.model if before else None)
+            if now is None:
+                self._advice = None
+            elif not before or (before.model, before.revision) != (now, self.store.log.revision()):
+                self._advice = model.advice.Advice(self.store, now, before)
+            return self._advice
