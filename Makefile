@@ -1,4 +1,4 @@
-# `make run` and `make test` set everything up first, in .venv.
+# `make run` and `make test` set everything up first, in .venv. Only `make check` needs Node.
 PYTHON ?= python3
 BIN := .venv/bin
 
@@ -12,7 +12,8 @@ test: .venv/installed-dev
 	$(BIN)/pytest
 
 # mypy cannot follow the package-dir mapping, so it is given a folder of links.
-check: .venv/installed-dev
+check: .venv/installed-dev node_modules/.package-lock.json
+	npm run check
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	mkdir -p build/types/fieldmark
@@ -30,3 +31,6 @@ $(BIN)/pip:
 .venv/installed-dev: pyproject.toml | $(BIN)/pip
 	$(BIN)/pip install -e ".[dev]"
 	touch $@ .venv/installed
+
+node_modules/.package-lock.json: package.json package-lock.json
+	npm ci

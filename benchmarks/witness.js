@@ -3,15 +3,19 @@
   window.shown = {};
   window.acknowledged = [];
   const waiting = [];
-  addEventListener("keydown", (event) => {
-    const image = document.querySelector("[data-testid=current-image]");
-    if (event.key !== "1") return;
-    shown[image.dataset.path] = document.querySelector("[data-part=suggestions] .name").textContent;
-    waiting.push(event.timeStamp);
-  }, true);
+  addEventListener(
+    "keydown",
+    (event) => {
+      const image = document.querySelector("[data-testid=current-image]");
+      if (event.key !== "1") return;
+      window.shown[image.dataset.path] = document.querySelector("[data-part=suggestions] .name").textContent;
+      waiting.push(event.timeStamp);
+    },
+    true,
+  );
   const saved = document.querySelector("[data-testid=saved]");
   new MutationObserver(() => {
     if (!saved.textContent.includes("✓")) return;
-    acknowledged.push(...waiting.splice(0).map((pressed) => performance.now() - pressed));
+    window.acknowledged.push(...waiting.splice(0).map((pressed) => performance.now() - pressed));
   }).observe(saved, { childList: true });
-}
+};

@@ -52,9 +52,13 @@ class Screen:
         for key in keys:
             self.page.keyboard.press(key)
 
+    def wait_until_seen(self, part):
+        """Answers count only once what they are about has been on show."""
+        self.page.wait_for_selector(f"[data-part={part}][aria-busy=false]", timeout=60_000)
+
     def current(self):
         expect(self.image).to_be_visible()
-        self.page.wait_for_function("image => image.complete", arg=self.image.element_handle())
+        self.wait_until_seen("viewer")
         return self.image.get_attribute("data-path")
 
     def answer(self, *keys, typed=""):
@@ -76,9 +80,7 @@ class Screen:
 
     def tile_paths(self):
         expect(self.tiles.first).to_be_visible()
-        self.page.wait_for_function(
-            "[...document.querySelectorAll('.tile img')].every(image => image.complete)"
-        )
+        self.wait_until_seen("tiles")
         return self.page.locator(".tile img").evaluate_all("images => images.map(i => i.alt)")
 
 

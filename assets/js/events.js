@@ -2,25 +2,16 @@
 
 const bus = new EventTarget();
 
+/** @template {keyof Announcements} Name @param {Name} name @param {Announcements[Name]} [detail] */
 export const announce = (name, detail) => bus.dispatchEvent(new CustomEvent(name, { detail }));
 
-export const listen = (name, handler) => bus.addEventListener(name, (event) => handler(event.detail));
-
-/** Show a line in the bar. A problem stays until it is dismissed. */
-export const say = (text, { problem = false } = {}) => announce("message", { text, problem });
-
-export const openScreen = (name) => document.querySelector(`[role="tab"][data-tab-id="${name}"]`).click();
-
-let wanted = null;
-
-/** Open the grid with these filters. It collects them itself, since it may not exist yet. */
-export function openGrid(filters) {
-  wanted = filters;
-  openScreen("grid");
+/** @template {keyof Announcements} Name @param {Name} name @param {(detail: Announcements[Name]) => void} handler */
+export function listen(name, handler) {
+  bus.addEventListener(name, (event) => handler(/** @type {CustomEvent} */ (event).detail));
 }
 
-export function takeGridFilters() {
-  const filters = wanted;
-  wanted = null;
-  return filters;
-}
+/** Show a line in the bar. @param {string} text */
+export const say = (text) => announce("message", { text, problem: false });
+
+/** Show a problem until it is dismissed. @param {Error} error */
+export const complain = (error) => void announce("message", { text: error.message, problem: true });

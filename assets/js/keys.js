@@ -1,11 +1,14 @@
 // Sends each key press to the screen that is showing.
 
-import { isShown } from "./dom.js";
+import { hit, isShown } from "./dom.js";
 
-/** "Mod+z", "Alt+u", "Shift+ArrowUp" or "?": a character stands for itself, shifted or not. */
+/** A key held down must not label image after image, so only these repeat. */
+const REPEATING = /^(Shift\+Arrow|ArrowUp|ArrowDown|[+=,.<>-]$)/;
+
+/** "Mod+z", "Alt+u", "Shift+ArrowUp" or "?": a character stands for itself. @param {KeyboardEvent} event */
 function nameOf(event) {
-  // On a Mac, Option turns letters into other characters, so the physical key is used.
-  const key = event.altKey && event.code.startsWith("Key") ? event.code.slice(3) : event.key;
+  // On a Mac, Option turns letters and digits into other characters, so the physical key is used.
+  const key = (event.altKey && event.code.match(/^(?:Key|Digit)(.)$/)?.[1]) || event.key;
   const command = event.ctrlKey || event.metaKey;
   if (event.getModifierState("AltGraph")) return event.key;
   if (!command && !event.altKey && key.length === 1) return key;
@@ -13,27 +16,35 @@ function nameOf(event) {
   return [...modifiers.filter(Boolean), key.length === 1 ? key.toLowerCase() : key].join("+");
 }
 
-/** `bindings` maps key names to handlers; any other letter goes to the field that `typeInto` gives. */
+/**
+ * Any letter that has no binding goes to the field that `typeInto` gives.
+ * @param {HTMLElement} root @param {Record<string, () => unknown>} bindings @param {() => HTMLElement} [typeInto]
+ */
 export function bindKeys(root, bindings, typeInto) {
   document.addEventListener("keydown", (event) => {
-    if (!isShown(root) || event.defaultPrevented || document.querySelector("dialog[open]")) return;
-    if (event.target.matches("input:not([type=checkbox]), textarea, select")) return;
     const name = nameOf(event);
-    const pressesFocused = ["Enter", " "].includes(name) && event.target.matches(":is(button, input):focus-visible");
-    if (pressesFocused) return;
-    if (bindings[name]) {
-      event.preventDefault();
-      // A key held down must not label image after image.
-      if (!event.repeat || /^(Shift\+Arrow|ArrowUp|ArrowDown|[+=-]$)/.test(name)) bindings[name]();
-    } else if (/^\p{L}$/u.test(name)) {
-      typeInto?.()?.focus();
-    }
+    if (!bindings[name] && !(typeInto && /^\p{L}$/u.test(name))) return;
+    if (event.defaultPrevented || !isShown(root) || document.querySelector("dialog[open]")) return;
+    if (hit(event, "input:not([type=checkbox]), textarea, select")) return;
+    if (["Enter", " "].includes(name) && hit(event, ":is(button, input):focus-visible")) return;
+    if (!bindings[name]) return typeInto?.().focus();
+    event.preventDefault();
+    if (!event.repeat || REPEATING.test(name)) bindings[name]();
   });
 }
 
+/** The four ways to pan, and the keys to zoom. @param {{ zoom(by: number): void, pan(x: number, y: number): void }} view */
+export const viewKeys = (view, step = 60) => ({
+  "+": () => view.zoom(1.5),
+  "=": () => view.zoom(1.5),
+  "-": () => view.zoom(1 / 1.5),
+  "Shift+ArrowLeft": () => view.pan(step, 0),
+  "Shift+ArrowRight": () => view.pan(-step, 0),
+  "Shift+ArrowUp": () => view.pan(0, step),
+  "Shift+ArrowDown": () => view.pan(0, -step),
+});
+
 // A clicked button gives the keyboard back, or the next Enter would press it again.
 document.addEventListener("click", (event) => {
-  if (event.detail && event.target.closest(".fieldmark, [role=tab]")) {
-    event.target.closest("button, input[type=checkbox]")?.blur();
-  }
+  if (event.detail && hit(event, ".fieldmark, [role=tab]")) hit(event, "button, input[type=checkbox]")?.blur();
 });

@@ -1,67 +1,109 @@
-// What the expert did, held in the browser until the server says that it is on disk.
+// What the expert did, held until the server says that it is on disk.
 
-import { call } from "./api.js";
-import { announce, say } from "./events.js";
-import { overview, rememberClass } from "./overview.js";
-
-const RETRY_MS = 1000;
 const BATCH = 50;
-// One entry for each action, so that two tabs never overwrite each other's.
-const prefix = `fieldmark:${overview.project}:${overview.annotator}:`;
-const waiters = new Map();
-let sending = false;
-let serial = 0;
+/** These 4xx are about the login, the address or the moment, and say nothing against an action. */
+const PASSING = [401, 403, 404, 405, 407, 408, 429];
 
-export const outbox = {
-  actions: Object.keys(localStorage)
-    .filter((name) => name.startsWith(prefix))
-    .sort()
-    .map((name) => JSON.parse(localStorage.getItem(name))),
-  failure: null,
-};
+/** @typedef {Error & { status?: number }} Failure */
 
-/** Queue an action. Resolves with the server's answer once it is stored or refused. */
-export function send(action) {
-  const [random] = crypto.getRandomValues(new Uint32Array(1));
-  const key = `${Date.now()}-${String(serial++).padStart(7, "0")}-${random}`;
-  outbox.actions.push({ key, ...action });
-  Object.values(action.labels ?? {}).forEach(rememberClass);
-  const answered = new Promise((resolve) => waiters.set(key, resolve));
-  deliver();
-  announce("outbox");
-  localStorage.setItem(prefix + key, JSON.stringify({ key, ...action }));
-  return answered;
-}
+/** @param {Failure} failure */
+const isRefusal = ({ status = 0 }) => status >= 400 && status < 500 && !PASSING.includes(status);
 
-export const unsentPaths = () =>
-  outbox.actions.flatMap((a) => [...Object.keys({ ...a.labels, ...a.rejected }), ...(a.paths ?? [])]);
+/** @param {Action} action */
+export const pathsIn = ({ labels, rejected, paths = [] }) => [...Object.keys({ ...labels, ...rejected }), ...paths];
 
-async function deliver() {
-  if (sending) return;
-  sending = true;
-  while (outbox.actions.length) {
-    const { project, annotator } = overview;
-    const actions = outbox.actions.slice(0, BATCH);
-    try {
-      const answers = await call("actions", { project, annotator, actions });
-      outbox.failure = null;
-      for (const { key } of actions) settle(key, answers[key]);
-    } catch (error) {
-      outbox.failure = error.message;
-    }
-    announce("outbox");
-    if (outbox.failure) await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+export class Outbox {
+  /** Why the waiting actions cannot be delivered just now. @type {string | null} */
+  failure = null;
+  /** What will never be stored, until the expert has taken note. @type {{ action: Action, reason: string }[]} */
+  refusals = [];
+  /** @type {Map<string, (receipt: Receipt) => void>} */
+  #waiters = new Map();
+  #isDelivering = false;
+  #serial = 0;
+
+  /**
+   * @param {object} options
+   * @param {Record<string, string>} options.storage One entry an action, so that two tabs never overwrite each other's.
+   * @param {string} options.prefix
+   * @param {(actions: KeyedAction[]) => Promise<Record<string, Receipt>>} options.post
+   * @param {() => void} options.onChange
+   * @param {number} options.retryMs
+   */
+  constructor(options) {
+    this.options = options;
+    const { storage, prefix } = options;
+    const names = Object.keys(storage).filter((name) => name.startsWith(prefix));
+    /** @type {KeyedAction[]} */
+    this.actions = names.sort().map((name) => JSON.parse(storage[name]));
+    this.#deliver();
   }
-  sending = false;
-}
 
-function settle(key, answer) {
-  if (answer.refused) say(`Not saved: ${answer.refused}`, { problem: true });
-  outbox.actions = outbox.actions.filter((action) => action.key !== key);
-  localStorage.removeItem(prefix + key);
-  waiters.get(key)?.(answer);
-  waiters.delete(key);
-}
+  /** Resolves once the action is stored or refused. @param {Action} action @returns {Promise<Receipt>} */
+  send(action) {
+    const { storage, prefix, onChange } = this.options;
+    const [random] = crypto.getRandomValues(new Uint32Array(1));
+    const key = `${Date.now()}-${String(this.#serial++).padStart(7, "0")}-${random}`;
+    this.actions.push({ key, ...action });
+    const receipt = new Promise((resolve) => this.#waiters.set(key, resolve));
+    this.#deliver();
+    onChange();
+    storage[prefix + key] = JSON.stringify({ key, ...action });
+    return receipt;
+  }
 
-addEventListener("beforeunload", (event) => outbox.actions.length && event.preventDefault());
-deliver();
+  get unsentPaths() {
+    return this.actions.flatMap(pathsIn);
+  }
+
+  /** The waiting action that an undo sent now would take back. Of older ones only the server knows. */
+  get nextToUndo() {
+    /** @type {(Action | undefined)[]} */
+    const standing = [];
+    for (const action of this.actions) {
+      if (action.kind === "undo") standing.pop();
+      else standing.push(action.kind === "redo" ? undefined : action);
+    }
+    return standing.at(-1);
+  }
+
+  async #deliver() {
+    if (this.#isDelivering) return;
+    this.#isDelivering = true;
+    while (this.actions.length) {
+      try {
+        await this.#post(this.actions.slice(0, BATCH));
+        this.failure = null;
+      } catch (error) {
+        this.failure = /** @type {Failure} */ (error).message;
+      }
+      this.options.onChange();
+      if (this.failure) await new Promise((resolve) => setTimeout(resolve, this.options.retryMs));
+    }
+    this.#isDelivering = false;
+  }
+
+  /** @param {KeyedAction[]} batch */
+  async #post(batch) {
+    try {
+      const receipts = await this.options.post(batch);
+      if (!batch.every(({ key }) => receipts[key])) throw new Error("The server did not confirm every answer.");
+      for (const action of batch) this.#settle(action, receipts[action.key]);
+    } catch (error) {
+      const failure = /** @type {Failure} */ (error);
+      if (!isRefusal(failure)) throw failure;
+      if (batch.length === 1) return this.#settle(batch[0], { refused: failure.message });
+      // One bad action spoils its batch, so each gets a hearing of its own.
+      for (const action of batch) await this.#post([action]);
+    }
+  }
+
+  /** @param {KeyedAction} action @param {Receipt} receipt */
+  #settle(action, receipt) {
+    if (receipt.refused) this.refusals.push({ action, reason: receipt.refused });
+    this.actions = this.actions.filter((other) => other !== action);
+    delete this.options.storage[this.options.prefix + action.key];
+    this.#waiters.get(action.key)?.(receipt);
+    this.#waiters.delete(action.key);
+  }
+}

@@ -2,44 +2,44 @@
 
 import { call } from "./api.js";
 import { announce } from "./events.js";
+import { naturally } from "./words.js";
 
 const POLL_MS = 1000;
 
-export const overview = { reachable: true };
+/** @returns {Promise<Overview>} */
+const first = () => call("overview").catch(() => new Promise((done) => setTimeout(done, POLL_MS)).then(first));
+
+/** `trouble` says why these facts are out of date. @type {Overview & { trouble?: string }} */
+export const overview = await first();
 
 export async function refreshOverview() {
   const before = String(overview.revision);
   try {
     const now = await call("overview");
-    // Another project may have taken over this address. Its facts do not belong on this page.
-    overview.reachable = [undefined, now.project].includes(overview.project);
-    if (overview.reachable) Object.assign(overview, now);
-  } catch {
-    overview.reachable = false;
+    if (now.project !== overview.project) throw new Error("Another project now answers at this address.");
+    Object.assign(overview, now, { trouble: undefined });
+  } catch (error) {
+    overview.trouble = /** @type {Error} */ (error).message;
   }
   announce("overview");
   if (String(overview.revision) !== before) announce("changed");
 }
 
-const poll = () => refreshOverview().finally(() => setTimeout(poll, POLL_MS));
+const poll = () => setTimeout(() => refreshOverview().finally(poll), POLL_MS);
+poll();
 
-while (!overview.project) {
-  await call("overview").then(
-    (now) => Object.assign(overview, now),
-    () => new Promise((resolve) => setTimeout(resolve, POLL_MS)),
-  );
-}
-setTimeout(poll, POLL_MS);
+export const classNames = () => overview.class_list.map(({ name }) => name).sort(naturally);
 
-/** Make a class findable at once, before the server has listed it. */
+/** @param {string} name */
+export const isClass = (name) => overview.class_list.some((known) => known.name === name);
+
+/** Make a class findable at once, before the server has listed it. @param {string} name */
 export function rememberClass(name) {
-  if (!overview.class_list.some((known) => known.name === name)) {
-    overview.class_list.push({ name, parent: "", count: 1 });
-  }
+  if (!isClass(name)) overview.class_list.push({ name, parent: "", count: 1 });
 }
 
-export function checkProgress() {
-  const { is_acceptance, answered, of } = overview.check;
+/** @param {Check} check */
+export function checkProgress({ is_acceptance, answered, of }) {
   const purpose = is_acceptance ? "Checking guesses to accept" : "Checking accuracy";
   if (answered >= of && is_acceptance) return `${purpose}: ${answered} answered, and it needs a few more.`;
   return `${purpose}: ${answered} of ${is_acceptance ? "about " : ""}${of} answered.`;
@@ -47,7 +47,8 @@ export function checkProgress() {
 
 /** What to say on a screen that has no model to show yet. */
 export function waitingText() {
-  if (overview.worker.error) return overview.worker.error;
+  const trouble = overview.trouble ?? overview.worker.error;
+  if (trouble) return trouble;
   if (!overview.images) return "No file in this folder could be read as an image. The Data screen says why.";
   return "Getting the first images ready. This takes about half a minute; the very first run also downloads the model (90 MB).";
 }

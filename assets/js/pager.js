@@ -1,61 +1,73 @@
-// The grid's pages: the one on show, and the next ones fetched ahead.
+// The Grid's pages: those left behind, the one on show, and the next ones fetched ahead.
 
 import { call, preload } from "./api.js";
-import { unsentPaths } from "./outbox.js";
+import { outbox } from "./saving.js";
 
 const AHEAD = 2;
 
-export class Pager {
-  current = null;
-  /** Why there is no current page: "loading", "no model" or "exhausted". */
-  lack = "loading";
-  #run = null;
+/** @param {Page} page */
+const pathsOn = (page) => page.tiles.map((tile) => tile.path);
 
-  constructor(onPage) {
+/** Serves one set of filters. */
+export class Pager {
+  /** @type {Page[]} */
+  pages = [];
+  place = 0;
+  /** Why there is no current page. @type {"loading" | "no model" | "exhausted"} */
+  lack = "loading";
+  /** Images that do not come again. @type {Set<string>} */
+  #passed = new Set();
+  #isFilling = false;
+
+  /** @param {Filters} filters @param {() => void} onPage */
+  constructor(filters, onPage) {
+    this.filters = filters;
     this.onPage = onPage;
   }
 
-  restart(filters) {
-    this.current = null;
-    this.lack = "loading";
-    this.#run = { filters, ahead: [], passed: [], isFilling: false };
-    this.fill();
+  /** @returns {Page | undefined} */
+  get current() {
+    return this.pages[this.place];
   }
 
-  /** Move on. The `passed` images do not come again until the next restart. */
-  turn(passed) {
-    this.#run.passed.push(...passed);
-    this.current = this.#run.ahead.shift() ?? null;
+  /** Keep the current page's images off later pages. */
+  pass() {
+    for (const path of this.pages.slice(this.place, this.place + 1).flatMap(pathsOn)) this.#passed.add(path);
+  }
+
+  /** @param {number} place */
+  turnTo(place) {
+    this.place = Math.min(Math.max(place, 0), this.pages.length);
     this.lack = "loading";
     this.onPage();
   }
 
-  get hasPassed() {
-    return this.#run.passed.length > 0;
+  /** Ask again where the current page's images stand. */
+  async update() {
+    const page = this.current;
+    if (!page) return;
+    const holding = this.pages.slice(this.place + 1).flatMap(pathsOn);
+    const filters = { showing: "all", among: pathsOn(page) };
+    const found = await call("page", { filters, holding, passed: outbox.unsentPaths }).catch(() => null);
+    const fresh = new Map(found?.tiles.map((tile) => [tile.path, tile]));
+    for (const tile of page.tiles) Object.assign(tile, fresh.get(tile.path));
+    if (page === this.current) this.onPage();
   }
 
   async fill() {
-    const run = this.#run;
-    if (!run || run.isFilling) return;
-    run.isFilling = true;
-    while (run.ahead.length < AHEAD) {
-      const held = [this.current, ...run.ahead].flatMap((page) => page?.tiles.map((tile) => tile.path) ?? []);
-      const asked = { filters: run.filters, holding: [...held, ...unsentPaths()], passed: run.passed };
-      const page = await call("page", asked).catch(() => null);
-      if (run !== this.#run) return;
-      if (!page?.tiles.length) {
-        this.lack = page ? "exhausted" : "no model";
-        if (!this.current) this.onPage();
-        break;
-      }
-      if (this.current) {
-        run.ahead.push(page);
-        [...page.tiles, ...page.examples].forEach((picture) => preload(picture, "small"));
-      } else {
-        this.current = page;
-        this.onPage();
-      }
+    if (this.#isFilling) return;
+    this.#isFilling = true;
+    while (this.pages.length <= this.place + AHEAD) {
+      const holding = [...this.pages.slice(this.place).flatMap(pathsOn), ...outbox.unsentPaths];
+      const page = await call("page", { filters: this.filters, holding, passed: [...this.#passed] }).catch(() => null);
+      const wasLacking = !this.current;
+      if (page?.tiles.length) {
+        this.pages.push(page);
+        for (const picture of [...page.tiles, ...page.examples]) preload(picture, "small");
+      } else this.lack = page ? "exhausted" : "no model";
+      if (wasLacking) this.onPage();
+      if (!page?.tiles.length) break;
     }
-    run.isFilling = false;
+    this.#isFilling = false;
   }
 }

@@ -2,56 +2,24 @@
 
 import { make } from "./dom.js";
 import { overview } from "./overview.js";
+import { search } from "./search.js";
 
-const SHOWN = 8;
-const plain = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
-const wordsOf = (text) => plain(text).split(/[\s_\-./]+/).filter(Boolean);
-
-/** Whether the letters run through the beginnings of the words, as "btbw" or "bla th" does. */
-function abbreviates(letters, words) {
-  if (!letters) return true;
-  return words.some((word, place) => {
-    let shared = 0;
-    while (shared < letters.length && word[shared] === letters[shared]) shared++;
-    const rest = words.slice(place + 1);
-    return shared > 0 && [shared, 1].some((used) => abbreviates(letters.slice(used), rest));
-  });
-}
-
-/** Lower is a better match; -1 is none. */
-function rank(name, typed) {
-  const [text, query, words] = [plain(name), plain(typed), wordsOf(name)];
-  const letters = wordsOf(typed).join("");
-  return [
-    () => name === typed,
-    () => text === query,
-    () => text.startsWith(query),
-    () => letters && words.map((word) => word[0]).join("") === letters,
-    () => letters && abbreviates(letters, words.slice(0, 10)),
-    () => text.includes(query),
-  ].findIndex((test) => test());
-}
-
-function optionsFor(typed) {
-  const matches = overview.class_list
-    .map((known) => ({ ...known, rank: rank(known.name, typed) }))
-    .filter((match) => match.rank >= 0)
-    .sort((a, b) => a.rank - b.rank || b.count - a.count || a.name.localeCompare(b.name))
-    .slice(0, SHOWN);
-  return !typed || matches[0]?.rank === 0 ? matches : [...matches, { name: typed, isNew: true }];
-}
-
-/** `choose` returns false if it cannot take the class yet, and the typing is then kept. */
+/**
+ * `choose` returns false if it cannot take the class yet, and the typing is then kept.
+ * @param {HTMLInputElement} input @param {(name: string) => boolean} choose
+ */
 export function mountPicker(input, choose) {
-  const list = make("ul", { className: "picker-list", role: "listbox", hidden: true });
+  const id = `classes-${input.dataset.part}`;
+  const list = make("ul", { id, className: "picker-list", role: "listbox", ariaLabel: "Classes", hidden: true });
   input.after(list);
   Object.assign(input, { role: "combobox", autocomplete: "off", spellcheck: false, maxLength: 200 });
-  let options = [];
+  input.setAttribute("aria-controls", id);
+  let found = search([], "");
   let active = 0;
-  const typed = () => input.value.normalize("NFC").trim().replace(/\s+/g, " ");
 
+  /** @param {string} [name] */
   function pick(name) {
-    if (name && choose(name) !== false) close();
+    if (name && choose(name)) close();
   }
 
   function close() {
@@ -60,38 +28,36 @@ export function mountPicker(input, choose) {
   }
 
   function draw() {
-    list.hidden = !options.length;
-    list.replaceChildren(
-      ...options.map((option, place) =>
-        make(
-          "li",
-          {
-            role: "option",
-            ariaSelected: String(place === active),
-            onmousedown: (event) => (event.preventDefault(), pick(option.name)),
-          },
-          option.isNew ? `New class “${option.name}”` : option.name,
-          make("small", {}, option.isNew ? "Shift+Enter" : [option.parent, option.count].filter(Boolean).join(" · ")),
-        ),
-      ),
-    );
+    const matches = document.activeElement === input ? found.matches : [];
+    const rows = matches.map(({ name, parent, count, isNew }, place) => {
+      const aside = make("small", {}, isNew ? "Shift+Enter" : [parent, count].filter(Boolean).join(" · "));
+      const row = { id: `${id}-${place}`, role: "option", ariaSelected: String(place === active) };
+      return make("li", { ...row, onclick: () => pick(name) }, isNew ? `New class “${name}”` : name, aside);
+    });
+    list.replaceChildren(...rows);
+    list.hidden = !rows.length;
+    input.ariaExpanded = String(!list.hidden);
+    input.setAttribute("aria-activedescendant", rows[active]?.id ?? "");
   }
 
+  list.onmousedown = (event) => event.preventDefault();
+  input.onblur = draw;
   input.oninput = input.onfocus = () => {
-    options = optionsFor(typed());
-    active = 0;
+    found = search(overview.class_list, input.value);
+    active = found.preferred;
     draw();
   };
-  input.onblur = () => (list.hidden = true);
   input.onkeydown = (event) => {
     if (event.isComposing) return;
-    const step = { ArrowDown: 1, ArrowUp: options.length - 1 }[event.key];
-    if (step !== undefined && options.length) {
-      active = (active + step) % options.length;
+    const { matches, asTyped } = found;
+    const step = { ArrowDown: 1, ArrowUp: matches.length - 1 }[event.key];
+    if (step !== undefined && matches.length) {
+      active = Math.max(active + step, 0) % matches.length;
       draw();
-    } else if (event.key === "Enter") pick(event.shiftKey ? typed() : options[active]?.name);
+    } else if (event.key === "Enter") pick(event.shiftKey ? asTyped : matches[active]?.name);
     else if (event.key === "Escape" || (event.key === "Backspace" && input.value.length < 2)) close();
     else return;
     event.preventDefault();
   };
+  draw();
 }

@@ -1,64 +1,114 @@
 // The bar above every screen: counts, the live model, whether all is saved, undo and help.
 
-import { counted, partsOf, timeLeft } from "./dom.js";
+import { followAddress, switchScreen } from "./address.js";
+import { make, partsOf } from "./dom.js";
 import { announce, listen, say } from "./events.js";
+import { mountExposure } from "./exposure.js";
 import { bindKeys } from "./keys.js";
-import { outbox, send } from "./outbox.js";
-import { overview } from "./overview.js";
+import { pathsIn } from "./outbox.js";
+import { overview, refreshOverview } from "./overview.js";
+import { outbox, send } from "./saving.js";
+import { withoutAnswers } from "./seen.js";
+import { counted, grouped, timeLeft } from "./words.js";
 
+/**
+ * @type {Parts<"folder" | "counts" | "model" | "indexing" | "progress" | "timeLeft" | "tuningNow" | "message" | "saved"
+ *   | "alarm" | "problem" | "problemText" | "refused" | "refusals",
+ *   "undo" | "redo" | "showHelp" | "dismiss" | "dismissRefusals" | "exposure"> & { help: HTMLDialogElement }}
+ */
+let part;
+let messages = 0;
+
+/** @param {Step} kind */
 async function step(kind) {
-  const { step, path } = await send({ kind });
-  say(step ? `${kind === "undo" ? "Undid" : "Redid"} ${step}` : `Nothing to ${kind}`);
-  if (step) announce("stepped", { kind, path });
+  // With the server gone, an unsent answer can still be taken back and corrected.
+  const unsent = kind === "undo" && outbox.failure && outbox.nextToUndo;
+  const paths = unsent ? pathsIn(unsent) : [];
+  const foreseen = paths.length === 1 ? paths[0] : null;
+  if (foreseen) announce("undoing", foreseen);
+  say(foreseen ? `Took back the answer for ${foreseen}` : `Waiting to ${kind}. Answers are not taken meanwhile.`);
+  const mine = messages;
+  const receipt = send({ kind });
+  const { step, path, refused } = await (foreseen ? receipt : withoutAnswers(receipt));
+  const outcome = step ? `${kind === "undo" ? "Undid" : "Redid"} ${step}` : `Nothing to ${kind}`;
+  if (mine === messages) say(refused ? "" : outcome);
+  if (step) announce("stepped", { kind, path, wasForeseen: path === foreseen });
+  refreshOverview();
 }
 
-function switchScreen(by) {
-  const tabs = [...document.querySelectorAll('[role="tab"][data-tab-id]')];
-  tabs.at((tabs.findIndex((tab) => tab.ariaSelected === "true") + by) % tabs.length).click();
-}
-
-function draw(part) {
+function drawProject() {
   const { worker, embedded, images, tuning } = overview;
   part.folder.textContent = overview.folder + (overview.is_team ? ` · ${overview.annotator}` : "");
-  part.counts.textContent = `${overview.labelled.toLocaleString("en")} of ${images.toLocaleString("en")} labelled`;
+  part.counts.textContent = `${grouped(overview.labelled)} of ${grouped(images)} labelled`;
   part.model.textContent = overview.model_labels
     ? `Model ${overview.model_version} has seen ${counted(overview.model_labels, "label")}`
     : "No model yet";
   part.indexing.hidden = embedded >= images;
   Object.assign(part.progress, { max: images, value: embedded });
-  part.timeLeft.textContent = `${embedded.toLocaleString("en")} ready${timeLeft(worker.seconds)}`;
+  part.timeLeft.textContent = `${grouped(embedded)} ready${timeLeft(worker.seconds)}`;
   const wasTuning = !part.tuningNow.hidden;
   part.tuningNow.hidden = !tuning.stage;
   if (tuning.stage) part.tuningNow.textContent = `Fine-tuning${timeLeft(tuning.seconds_left)}`;
   else if (wasTuning) say(tuning.remarks[0] ?? "");
-
-  const unsent = outbox.actions.length;
-  part.saved.textContent = !unsent ? "✓ Saved" : outbox.failure ? `⚠ ${unsent} not saved` : "Saving…";
-  const trouble = outbox.failure ?? (overview.reachable ? null : "Fieldmark is not answering.");
-  const kept = unsent ? ` This browser holds ${counted(unsent, "unsaved answer")} and keeps trying.` : "";
-  part.alarm.textContent = trouble ? trouble + kept : (worker.error ?? "");
-  part.alarm.hidden = !part.alarm.textContent;
+  drawSaving();
 }
 
+/** @param {{ action: Action, reason: string }} refusal */
+function describe({ action, reason }) {
+  const paths = pathsIn(action);
+  const what = paths.length > 1 ? counted(paths.length, "image") : (paths[0] ?? action.name ?? action.kind);
+  return make("span", {}, `Not saved (${what}): ${reason}`);
+}
+
+function drawSaving() {
+  const { actions, failure, refusals } = outbox;
+  const unsaved = refusals.length + (failure ? actions.length : 0);
+  part.saved.textContent = unsaved ? `⚠ ${unsaved} not saved` : actions.length ? "Saving…" : "✓ Saved";
+  part.saved.className = unsaved ? "unsaved" : "";
+  const trouble = failure ?? overview.trouble;
+  const kept = actions.length
+    ? ` This browser holds ${counted(actions.length, "unsaved answer")} and keeps trying.`
+    : "";
+  part.alarm.textContent = trouble ? trouble + kept : (overview.worker.error ?? "");
+  part.alarm.hidden = !part.alarm.textContent;
+  if (refusals.length === part.refusals.childElementCount) return;
+  part.refusals.replaceChildren(...refusals.map(describe));
+  part.refused.hidden = !refusals.length;
+  // The last message told of the answer as if it had been taken.
+  part.message.textContent = "";
+}
+
+/** @param {HTMLElement} root */
 export function mount(root) {
-  const part = partsOf(root);
-  part.undo.onclick = () => step("undo");
-  part.redo.onclick = () => step("redo");
-  part.showHelp.onclick = () => part.help.showModal();
-  part.dismiss.onclick = () => (part.problem.hidden = true);
+  part = partsOf(root);
+  const undo = () => step("undo");
+  const redo = () => step("redo");
+  const help = () => part.help.showModal();
+  part.undo.onclick = undo;
+  part.redo.onclick = redo;
+  part.showHelp.onclick = help;
+  part.dismiss.onclick = () => part.problem.toggleAttribute("hidden", true);
+  part.dismissRefusals.onclick = () => {
+    outbox.refusals = [];
+    drawSaving();
+  };
   bindKeys(root, {
-    "Mod+z": part.undo.onclick,
-    "Mod+Shift+z": part.redo.onclick,
-    "Mod+y": part.redo.onclick,
-    "?": part.showHelp.onclick,
+    ...mountExposure(part.exposure),
+    "Mod+z": undo,
+    "Mod+Shift+z": redo,
+    "Mod+y": redo,
+    "?": help,
     "[": () => switchScreen(-1),
     "]": () => switchScreen(1),
   });
   listen("message", ({ text, problem }) => {
-    (problem ? part.problemText : part.message).textContent = text;
+    const line = problem ? part.problemText : part.message;
+    line.textContent = line.title = text;
     if (problem) part.problem.hidden = false;
+    else messages++;
   });
-  listen("overview", () => draw(part));
-  listen("outbox", () => draw(part));
-  draw(part);
+  listen("overview", drawProject);
+  listen("outbox", drawSaving);
+  drawProject();
+  followAddress();
 }

@@ -1,11 +1,20 @@
 // The ranked classes beside the image, each with its nearest labelled examples.
 
 import { imageUrl } from "./api.js";
-import { make, percent } from "./dom.js";
+import { make } from "./dom.js";
+import { percent } from "./words.js";
 
 export const PROMPT_ROWS = 4;
 const LATER_MS = 200;
 
+/**
+ * @typedef {object} Handlers
+ * @property {(label: string) => void} choose
+ * @property {(example: Picture, label: string) => void} compare
+ * @property {(place: number, againstRival: boolean) => void} explain
+ */
+
+/** @type {(key: number, label: string, share: number, choose: Handlers["choose"], ...more: (Node | string)[]) => Node} */
 function row(key, label, probability, choose, ...more) {
   const bar = make("span", { className: "bar" });
   bar.style.setProperty("--share", `${100 * probability}%`);
@@ -21,6 +30,7 @@ function row(key, label, probability, choose, ...more) {
   return make("li", {}, button, ...more);
 }
 
+/** @param {Suggestion} suggestion @param {number} place @param {boolean} hasRival @param {Handlers} handlers */
 function evidence({ label, examples }, place, hasRival, { compare, explain }) {
   const thumbnails = examples.map((example) =>
     make("img", {
@@ -30,11 +40,14 @@ function evidence({ label, examples }, place, hasRival, { compare, explain }) {
       onclick: () => compare(example, label),
     }),
   );
-  const ask = (text, againstRival) => make("button", { className: "quiet", onclick: () => explain(place, againstRival) }, text);
+  /** @param {string} text @param {boolean} againstRival */
+  const ask = (text, againstRival) =>
+    make("button", { className: "quiet", onclick: () => explain(place, againstRival) }, text);
   const reasons = [ask("Why?", false), hasRival && ask(`Why not ${place ? 1 : 2}?`, true)];
   return [...thumbnails, make("div", { className: "reasons" }, ...reasons)];
 }
 
+/** @param {Card} card @param {Handlers} handlers */
 export function suggestionRows({ suggestions }, handlers) {
   return suggestions.map((suggestion, place) => {
     const { label, probability, description } = suggestion;
@@ -48,6 +61,8 @@ export function suggestionRows({ suggestions }, handlers) {
   });
 }
 
+/** @param {[string, number]} parent @param {Handlers["choose"]} choose */
 export function parentRow([parent, probability], choose) {
-  return row(0, parent, probability, choose, make("p", { className: "description" }, "Sure of this group, but not of the class within it."));
+  const note = make("p", { className: "description" }, "Sure of this group, but not of the class within it.");
+  return row(0, parent, probability, choose, note);
 }

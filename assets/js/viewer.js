@@ -1,64 +1,67 @@
 // One large image with zoom and pan. The full resolution is fetched on the first zoom.
 
 import { imageUrl } from "./api.js";
+import { make } from "./dom.js";
+import { Zoom } from "./zoom.js";
 
-const MOST_ZOOM = 40;
+/** The fragment gives identical files different addresses without a second download. @type {typeof imageUrl} */
+const address = (picture, size) => `${imageUrl(picture, size)}#${encodeURIComponent(picture.path)}`;
 
 export class Viewer {
+  /** The picture on show, until its full resolution has been asked for. @type {Picture | null} */
+  #coarse = null;
+
+  /** @param {HTMLElement} frame */
   constructor(frame) {
-    this.frame = frame;
-    this.layer = frame.querySelector(".layer");
-    this.image = frame.querySelector("img");
-    this.reset();
-    frame.onwheel = (event) => {
-      event.preventDefault();
-      this.zoom(Math.exp(-event.deltaY / 400), event);
-    };
-    frame.ondblclick = (event) => (this.scale > 1 ? this.reset() : this.zoom(3, event));
-    this.layer.onpointerdown = (event) => this.layer.setPointerCapture(event.pointerId);
-    this.layer.onpointermove = (event) => event.buttons && this.pan(event.movementX, event.movementY);
+    const [image] = frame.getElementsByTagName("img");
+    const layer = /** @type {HTMLElement} */ (image.parentElement);
+    this.image = image;
+    /** @type {Zoom} */
+    this.view = new Zoom(frame, () => {
+      const { x, y, scale } = this.view;
+      layer.style.transform = `translate(${x}px, ${y}px) scale(${scale})`;
+      if (scale > 1) this.#sharpen();
+    });
+    frame.ondblclick = (event) => (this.view.scale > 1 ? this.view.reset() : this.view.zoom(3, event));
+    layer.onpointerdown = (event) => layer.setPointerCapture(event.pointerId);
+    layer.onpointermove = (event) => event.buttons && this.view.pan(event.movementX, event.movementY);
   }
 
+  /** @param {Picture} picture */
   show(picture) {
-    this.picture = picture;
-    this.reset();
+    this.#coarse = picture;
+    this.view.reset();
     this.image.dataset.path = picture.path;
-    this.#load("screen");
+    this.image.src = address(picture, "screen");
   }
 
-  /** False while the browser may still be showing the picture before. */
-  get isReady() {
-    return this.size === "full" || (this.image.complete && this.image.naturalWidth > 0);
+  get isBroken() {
+    return this.image.complete && !this.image.naturalWidth;
   }
 
-  reset() {
-    this.#place(1, 0, 0);
+  /** The picture is swapped only once the full one has arrived, so a failure leaves it on show. */
+  async #sharpen() {
+    const [picture, shown] = [this.#coarse, this.image.src];
+    if (!picture) return;
+    this.#coarse = null;
+    const full = make("img", { src: address(picture, "full") });
+    await full.decode().catch(() => null);
+    if (this.image.src !== shown) return;
+    if (full.naturalWidth) this.image.src = full.src;
+    else this.#coarse = picture;
   }
+}
 
-  zoom(factor, pointer) {
-    const box = this.frame.getBoundingClientRect();
-    const [x, y] = pointer ? [pointer.clientX - box.x, pointer.clientY - box.y] : [box.width / 2, box.height / 2];
-    const scale = Math.min(Math.max(this.scale * factor, 1), MOST_ZOOM);
-    const change = scale / this.scale;
-    this.#place(scale, x - (x - this.x) * change, y - (y - this.y) * change);
-    if (scale > 1 && this.size === "screen" && this.isReady) this.#load("full");
-  }
-
-  pan(right, down) {
-    this.#place(this.scale, this.x + right, this.y + down);
-  }
-
-  #load(size) {
-    this.size = size;
-    // The fragment gives identical files different addresses without a second download.
-    this.image.src = `${imageUrl(this.picture, size)}#${encodeURIComponent(this.picture.path)}`;
-  }
-
-  #place(scale, x, y) {
-    const within = (offset, side) => Math.min(0, Math.max(offset, side * (1 - scale)));
-    this.scale = scale;
-    this.x = x && within(x, this.frame.clientWidth);
-    this.y = y && within(y, this.frame.clientHeight);
-    this.layer.style.transform = `translate(${this.x}px, ${this.y}px) scale(${scale})`;
-  }
+/** Open a picture over the screen. @param {Picture} picture @param {string} caption @param {HTMLElement} within */
+export function lookClosely(picture, caption, within) {
+  const layer = make("div", { className: "layer" }, make("img", { alt: picture.path, draggable: false }));
+  const close = make("button", { className: "close", onclick: () => dialog.close() }, "Close ", make("kbd", {}, "Esc"));
+  const figure = make("figure", { className: "viewer" }, layer, make("figcaption", {}, caption), close);
+  const dialog = make("dialog", { className: "closeup", ariaLabel: "A close look" }, figure);
+  const holder = make("div", { className: "fieldmark" }, dialog);
+  dialog.onclose = () => holder.remove();
+  // Outside the screen's own markup, which the server may replace meanwhile.
+  within.closest(".contain")?.append(holder);
+  dialog.showModal();
+  new Viewer(figure).show(picture);
 }

@@ -1,0 +1,135 @@
+// The shapes that the server and the screens share. Only tsc reads this file.
+
+type Size = "small" | "screen" | "full";
+type Step = "undo" | "redo";
+type Aside = "skipped" | "unsure" | "unusable";
+type Picture = { id: string; path: string };
+type KnownClass = { name: string; parent: string; count: number };
+type Suggestion = { label: string; probability: number; description: string; examples: Picture[] };
+type Decision = { status: string; label?: string | null; note?: string; annotator?: string; dissent?: string[] | null };
+
+/** One image of the Label screen. */
+interface Card extends Picture {
+  suggestions: Suggestion[];
+  decision: Decision | null;
+  asked_by: string | null;
+  is_check: boolean;
+  model?: number;
+  parent?: [name: string, probability: number] | null;
+  maybe_new?: boolean;
+  note?: string;
+  /** What was answered in this browser, in words. */
+  answer?: string | null;
+}
+
+/** One image of the Grid. */
+interface Tile extends Picture {
+  decision: Decision | null;
+  pinned: boolean;
+  guess?: [label: string, confidence: number] | null;
+}
+
+interface Page {
+  kind: "class" | "cluster" | "list";
+  label: string | null;
+  matching: number;
+  model: number;
+  examples: Tile[];
+  tiles: Tile[];
+  /** The places that were marked when this browser last showed the page. */
+  marks?: Set<number>;
+}
+
+/** The filters that other screens set, and that have no field. */
+type Narrowing = { like?: string; among?: string[]; mistaken_for?: string };
+type Field = "showing" | "label" | "folder" | "column" | "value" | "annotator" | "taken_from" | "taken_to";
+/** Filters as the form and the address hold them. */
+type Wanted = Narrowing & Partial<Record<Field | "min_confidence" | "max_confidence", string>>;
+/** Filters as the server takes them. */
+type Filters = Narrowing &
+  Partial<Record<Exclude<Field, "column" | "value">, string>> & {
+    column?: string[] | null;
+    min_confidence?: number;
+    max_confidence?: number;
+  };
+
+interface Action {
+  kind: Step | Aside | "label" | "confirm" | "pin" | "unpin" | "critical" | "ordinary" | "revoke";
+  name?: string;
+  labels?: Record<string, string>;
+  rejected?: Record<string, string>;
+  paths?: string[];
+  note?: string;
+  second_opinion?: boolean;
+  suggested?: string | null;
+  model?: number;
+}
+type KeyedAction = Action & { key: string };
+type Receipt = { refused?: string; step?: string | null; path?: string | null };
+
+interface Overview {
+  project: string;
+  folder: string;
+  annotator: string;
+  is_team: boolean;
+  revision: unknown[];
+  images: number;
+  embedded: number;
+  labelled: number;
+  accepted: number;
+  model_version: number | null;
+  model_labels: number | null;
+  fine_tuned: boolean;
+  class_folders: number;
+  class_list: KnownClass[];
+  check: Check | null;
+  worker: { error?: string; seconds?: number };
+  tuning: { stage?: string; share?: number; seconds_left?: number; is_stopping?: boolean; remarks: string[] };
+}
+type Check = { key: string; is_open: boolean; is_acceptance: boolean; answered: number; of: number; accepted?: number };
+type Bound = { max_error: number; label: string | null };
+type Plan = { size: number; left: number; expected_checks: number; is_ripe: boolean };
+type Question = { path: string; label: string; rather_than?: string };
+type MapRow = [x: number, y: number, path: string, id: string, label: string, confidence: number, isLabelled: boolean];
+type Nothing = Record<string, never>;
+
+/** What each route under /api takes and gives. */
+interface Routes {
+  actions: [{ project: string; annotator: string; actions: KeyedAction[] }, Record<string, Receipt>];
+  cards: [{ waiting: string[]; held: string[]; more: number }, Card[]];
+  "checks/accept": [Bound, unknown];
+  "checks/audit": [{ count: number; label?: string }, unknown];
+  "checks/proposal": [Bound, Plan | null];
+  "checks/stop": [Nothing, unknown];
+  filters: [undefined, { folder: string[]; annotator: string[]; column: string[][] }];
+  map: [undefined, MapRow[] | null];
+  overview: [undefined, Overview];
+  page: [{ filters: Filters; holding: string[]; passed: string[] }, Page | null];
+  "tuning/cancel": [Nothing, unknown];
+  "tuning/start": [Nothing, unknown];
+  "tuning/undo": [Nothing, unknown];
+  why: [Question, number[][]];
+  "why/prepare": [Nothing, unknown];
+}
+
+/** What each announcement between the screens carries. */
+interface Announcements {
+  overview: undefined;
+  changed: undefined;
+  outbox: undefined;
+  message: { text: string; problem: boolean };
+  /** An undo will take back the unsent answer about this path. */
+  undoing: string;
+  stepped: { kind: Step; path?: string | null; wasForeseen: boolean };
+  "check class": string;
+  "accept class": string;
+}
+
+/** A template's data-part elements, by name: plain ones, then buttons, then inputs. */
+type Parts<Plain extends string, Buttons extends string = never, Inputs extends string = never> = {
+  [Name in Plain | Buttons | Inputs]: Name extends Buttons
+    ? HTMLButtonElement
+    : Name extends Inputs
+      ? HTMLInputElement
+      : HTMLElement;
+};
