@@ -12,6 +12,7 @@ def test_name_a_group_confirm_pages_and_undo(project, moths, truth, start_app, o
     expect(screen.part("question")).to_have_text("What are these?")
     group = screen.tile_paths()
     screen.tiles.nth(0).click()
+    screen.press("Enter")
     page.keyboard.type("Tiger")
     screen.press("Enter")
     expect(screen.part("message")).to_have_text(f"{len(group) - 1} images: Tiger")
@@ -138,6 +139,7 @@ def test_import_and_edit_classes(project, moths, truth, tmp_path, start_app, ope
 
     screen.go_to("Grid")
     page.get_by_label("Show").select_option("Everything")
-    page.get_by_label("Imported column").select_option("site: pond")
+    page.get_by_label("Imported column").select_option("site")
+    page.get_by_label("Value", exact=True).select_option("pond")
     expect(screen.tiles).to_have_count(1)
     assert screen.tile_paths() == [one]
