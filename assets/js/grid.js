@@ -33,7 +33,7 @@ let part;
 /** @type {FilterForm} */ let filters;
 /** @type {Pager} */ let pager;
 /** The places of the pages that an undo, or a redo, would change. @type {Record<Step, number[]>} */
-let history;
+let changedPages;
 
 /** @param {Tile} tile */
 const isOpen = ({ decision }) => !decision || decision.status === "skipped";
@@ -122,7 +122,7 @@ function onMarks() {
   part.confirm.hidden = page.kind === "list" || !(others || (odd && page.label));
   part.confirm.replaceChildren(`${words} `, make("kbd", {}, "Enter"));
   part.restPicker.hidden = !others;
-  part.rest.placeholder = `Class for the ${others} ${page.kind === "list" ? "unmarked, unlabelled" : "unmarked"}`;
+  part.rest.placeholder = `Class for the ${others} ${odd ? "unmarked" : "unlabelled"}`;
   part.marked.placeholder = `Class for the ${odd} marked`;
   part.marked.disabled = part.unusable.disabled = !odd;
   part.similar.disabled = !focused();
@@ -134,7 +134,7 @@ function onMarks() {
 async function answer(action, chosen, change, words) {
   const before = chosen.map((tile) => ({ ...tile }));
   for (const tile of chosen) Object.assign(tile, change);
-  history = { undo: [...history.undo, pager.place], redo: [] };
+  changedPages = { undo: [...changedPages.undo, pager.place], redo: [] };
   say(`${counted(chosen.length, "image")}: ${words}`);
   if ((await send(action)).refused) {
     for (const [place, tile] of chosen.entries()) Object.assign(tile, before[place]);
@@ -201,8 +201,8 @@ function pass() {
 
 /** Show the page that the step has changed. @param {{ kind: Step }} step */
 function onStep({ kind }) {
-  const place = history[kind].pop();
-  if (place !== undefined) history[kind === "undo" ? "redo" : "undo"].push(place);
+  const place = changedPages[kind].pop();
+  if (place !== undefined) changedPages[kind === "undo" ? "redo" : "undo"].push(place);
   if (place !== undefined || pager.current) turn((place ?? pager.place) - pager.place);
   else restart();
 }
@@ -211,14 +211,14 @@ function onStep({ kind }) {
 function restart(wanted) {
   if (wanted) filters.set(wanted);
   keepGridFilters(filters.wanted);
-  const mine = new Pager(forServer(filters.wanted), () => pager === mine && show());
-  pager = mine;
-  history = { undo: [], redo: [] };
+  pager.isReplaced = true;
+  pager = new Pager(forServer(filters.wanted), show);
+  changedPages = { undo: [], redo: [] };
   pager.fill();
   show();
 }
 
-const confirm = () => (pager.current?.label ? labelRest(pager.current.label) : sight.isSeen && part.rest.focus());
+const confirm = () => (pager.current?.label ? labelRest(pager.current.label) : part.rest.focus());
 const previous = () => pager.place && turn(-1);
 const showSimilar = () => focused() && restart({ showing: "suggested", like: focused()?.path });
 /** On every kind of page, typing names the marked images, or all of them if none is marked. */
@@ -257,7 +257,7 @@ export function mount(root) {
   listen("stepped", (step) => isShown(root) && onStep(step));
   listen("overview", () => isShown(root) && !pager.current && pager.fill());
   whenShown(root, () => {
-    restart(gridFilters());
+    restart(Object.values(gridFilters()).some(Boolean) ? gridFilters() : undefined);
     filters.loadChoices();
   });
 }

@@ -13,6 +13,7 @@ export class Pager {
   /** @type {Page[]} */
   pages = [];
   place = 0;
+  isReplaced = false;
   /** Why there is no current page. @type {"loading" | "no model" | "exhausted"} */
   lack = "loading";
   /** Images that do not come again. @type {Set<string>} */
@@ -51,7 +52,7 @@ export class Pager {
     const found = await call("page", { filters, holding, passed: outbox.unsentPaths }).catch(() => null);
     const fresh = new Map(found?.tiles.map((tile) => [tile.path, tile]));
     for (const tile of page.tiles) Object.assign(tile, fresh.get(tile.path));
-    if (page === this.current) this.onPage();
+    if (page === this.current && !this.isReplaced) this.onPage();
   }
 
   async fill() {
@@ -60,6 +61,7 @@ export class Pager {
     while (this.pages.length <= this.place + AHEAD) {
       const holding = [...this.pages.slice(this.place).flatMap(pathsOn), ...outbox.unsentPaths];
       const page = await call("page", { filters: this.filters, holding, passed: [...this.#passed] }).catch(() => null);
+      if (this.isReplaced) return;
       const wasLacking = !this.current;
       if (page?.tiles.length) {
         this.pages.push(page);

@@ -62,7 +62,7 @@ export function search(classes, text) {
     .filter((match) => match.rank >= 0)
     .sort((a, b) => a.rank - b.rank || b.count - a.count || naturally(a.name, b.name))
     .slice(0, SHOWN);
-  if (!typed) return { matches, preferred: 0, asTyped: "" };
+  if (!typed) return { matches, preferred: -1, asTyped: "" };
   const twin = matches.find(({ name }) => caseless(name) === caseless(typed));
   if (twin) return { matches, preferred: 0, asTyped: twin.name };
   // A lone key or a number was more likely meant for a suggestion than as a name.

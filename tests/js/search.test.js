@@ -49,3 +49,5 @@ test("a number or a lone key makes a class only when asked for", () => {
     assert.deepEqual([onEnter(typed), search(CLASSES, typed).asTyped], [undefined, typed]);
   }
 });
+
+test("Enter in an empty field chooses nothing", () => assert.equal(onEnter(""), undefined));
