@@ -103,7 +103,7 @@ export function mount(root) {
   });
   listen("message", ({ text, problem }) => {
     const line = problem ? part.problemText : part.message;
-    line.textContent = line.title = text;
+    line.textContent = text;
     if (problem) part.problem.hidden = false;
     else messages++;
   });
