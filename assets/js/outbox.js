@@ -42,7 +42,7 @@ export class Outbox {
   /** Resolves once the action is stored or refused. @param {Action} action @returns {Promise<Receipt>} */
   send(action) {
     const { storage, prefix, onChange } = this.options;
-    const [random] = crypto.getRandomValues(new Uint32Array(1));
+    const random = Math.random().toString(36).slice(2);
     const key = `${Date.now()}-${String(this.#serial++).padStart(7, "0")}-${random}`;
     this.actions.push({ key, ...action });
     const receipt = new Promise((resolve) => this.#waiters.set(key, resolve));

@@ -28,7 +28,7 @@ function abbreviates(letters, words) {
 /** Whether each start has a word of its own. @param {string[]} starts @param {string[]} words @param {boolean} inOrder */
 function startWords(starts, words, inOrder) {
   const left = [...words];
-  return (inOrder ? starts : starts.toSorted((a, b) => b.length - a.length)).every((start) => {
+  return (inOrder ? starts : [...starts].sort((a, b) => b.length - a.length)).every((start) => {
     const place = left.findIndex((word) => word.startsWith(start));
     return place >= 0 && (inOrder ? left.splice(0, place + 1) : left.splice(place, 1));
   });
