@@ -42,8 +42,5 @@ def chromium_page():
 
 
 def current_path(page):
-    page.wait_for_function(
-        "(i => i?.offsetParent && i.complete && i.naturalWidth)"
-        "(document.querySelector('[data-testid=current-image]'))"
-    )
+    page.locator("[data-part=viewer][aria-busy=false]:visible").wait_for()
     return page.get_by_test_id("current-image").get_attribute("data-path")

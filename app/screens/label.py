@@ -78,7 +78,7 @@ def _blind(**known: Any) -> dict[str, Any]:
         "check": None,
         "note": "",
     }
-    return card | known | {"is_check": bool(known.get("check"))}
+    return card | known
 
 
 def _card(

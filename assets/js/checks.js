@@ -4,7 +4,7 @@ import { openScreen } from "./address.js";
 import { call } from "./api.js";
 import { isShown, offer, partsOf, whenShown } from "./dom.js";
 import { complain, listen, say } from "./events.js";
-import { checkProgress, classNames, overview, refreshOverview } from "./overview.js";
+import { checkProgress, classNames, classRef, overview, refreshOverview } from "./overview.js";
 import { send } from "./saving.js";
 import { counted, grouped } from "./words.js";
 
@@ -16,7 +16,7 @@ let part;
 let isChanging = false;
 let asked = 0;
 
-const bound = () => ({ max_error: part.accept.percent.value / 100, label: part.accept.label.value || null });
+const bound = () => ({ max_error: part.accept.percent.value / 100, label: classRef(part.accept.label.value) || null });
 
 /** @template {"checks/audit" | "checks/accept" | "checks/stop"} R @param {R} route @param {Routes[R][0]} body */
 async function change(route, body) {
@@ -66,7 +66,7 @@ export function mount(root) {
   part.resume.onclick = () => openScreen("label");
   part.revoke.onclick = () =>
     send({ kind: "revoke" }).then(({ refused }) => refused || say("Revoked the accepted labels"));
-  listen("check class", (label) => change("checks/audit", { count: 20, label }));
+  listen("check class", (label) => change("checks/audit", { count: 20, label: classRef(label) }));
   listen("accept class", (label) => {
     part.accept.label.value = label;
     scrollTo(0, 0);

@@ -84,15 +84,19 @@ export class Deck {
     const fresh = new Map(cards.map((card) => [card.path, card]));
     // A card is dropped once it has been answered elsewhere, unless the expert stepped back over it.
     const isOpen = (/** @type {Card} */ card) => card.answer || !card.decision || card.decision.status === "skipped";
+    const added = cards.filter((card) => !held.has(card.path));
     this.ahead = [
+      // A colleague is waiting for these.
+      ...added.filter((card) => card.asked_by),
       ...this.ahead.map((card) => Object.assign(card, fresh.get(card.path))).filter(isOpen),
-      ...cards.filter((card) => !held.has(card.path)),
+      ...added.filter((card) => !card.asked_by),
     ];
     for (const card of this.ahead) preload(card, "screen");
     for (const card of this.ahead.slice(0, PRELOADED)) {
       const examples = card.suggestions.slice(0, PROMPT_ROWS).flatMap((suggestion) => suggestion.examples);
       for (const example of examples) preload(example, "small");
     }
-    this.onFetched(fresh.get(this.current?.path ?? ""));
+    // Another picture may have its path by now.
+    this.onFetched(cards.find(({ path, id }) => path === this.current?.path && id === this.current.id));
   }
 }

@@ -6,7 +6,7 @@ import { isShown, make, partsOf, whenShown } from "./dom.js";
 import { listen, say } from "./events.js";
 import { FilterForm, forServer } from "./filters.js";
 import { bindKeys } from "./keys.js";
-import { waitingText } from "./overview.js";
+import { classRef, waitingText } from "./overview.js";
 import { Pager } from "./pager.js";
 import { mountPicker } from "./picker.js";
 import { send } from "./saving.js";
@@ -45,7 +45,10 @@ const rest = () => tilesAt((place) => !tiles.marking.marked.has(place)).filter(i
 const focused = () => pager.current?.tiles[tiles.marking.cursor];
 const markedPaths = () => marked().map((tile) => tile.path);
 /** @param {Tile[]} chosen @param {string} label */
-const allAs = (chosen, label) => Object.fromEntries(chosen.map((tile) => [tile.path, label]));
+function allAs(chosen, label) {
+  const own = (label === pager.current?.label && pager.current.class_id) || classRef(label);
+  return Object.fromEntries(chosen.map((tile) => [tile.path, own]));
+}
 
 /** @param {Tile} tile */
 function caption({ decision, guess, pinned }) {
@@ -59,7 +62,7 @@ function caption({ decision, guess, pinned }) {
 /** @param {Tile} tile */
 function details(tile) {
   const { annotator, dissent } = tile.decision ?? {};
-  const earlier = dissent && `${dissent[0]} said ${dissent[1]}`;
+  const earlier = dissent && `${dissent[0]} said ${standing({ status: dissent[1], label: dissent[2] })}`;
   return [tile.path, caption(tile), annotator && `by ${annotator}`, earlier].filter(Boolean).join(" · ");
 }
 
@@ -133,10 +136,11 @@ function onMarks() {
 /** @param {Action} action @param {Tile[]} chosen @param {Partial<Tile>} change @param {string} words */
 async function answer(action, chosen, change, words) {
   const before = chosen.map((tile) => ({ ...tile }));
+  const receipt = send(action, pager.current?.tiles);
   for (const tile of chosen) Object.assign(tile, change);
   changedPages = { undo: [...changedPages.undo, pager.place], redo: [] };
   say(`${counted(chosen.length, "image")}: ${words}`);
-  if ((await send(action)).refused) {
+  if ((await receipt).refused) {
     for (const [place, tile] of chosen.entries()) Object.assign(tile, before[place]);
     show();
   }

@@ -2,28 +2,29 @@
 
 import { make, offer, partsOf } from "./dom.js";
 import { listen } from "./events.js";
-import { classNames, isClass, overview } from "./overview.js";
+import { classNames, classRef, overview } from "./overview.js";
 
 const DIGITS = [..."123456789"];
 const STORED_AS = `fieldmark-keys:${overview.project}:${overview.annotator}`;
 
-/** Returns the keys. @param {HTMLElement} root @param {(label: string) => void} choose */
+/** Returns the keys. @param {HTMLElement} root @param {(label?: string) => void} choose */
 export function mountHotkeys(root, choose) {
   /** @type {Parts<"fixedKeys" | "keyChoices", "editKeys"> & { keysDialog: HTMLDialogElement }} */
   const part = partsOf(root);
-  /** @type {Record<string, string>} */
+  /** @type {Record<string, ClassRef>} */
   const fixed = JSON.parse(localStorage.getItem(STORED_AS) ?? "{}");
-  // A key whose class was renamed or deleted must not bring the old name back.
-  const press = (/** @type {string} */ digit) => isClass(fixed[digit]) && choose(fixed[digit]);
+  /** Undefined once its class is gone. @param {string} digit */
+  const nameOf = (digit) => overview.class_list.find(({ id, name }) => [id, name].includes(fixed[digit] ?? ""))?.name;
+  const press = (/** @type {string} */ digit) => choose(nameOf(digit));
   let drawn = "";
 
   function draw() {
-    const digits = DIGITS.filter((digit) => fixed[digit] && isClass(fixed[digit]));
-    const state = JSON.stringify([digits, fixed]);
+    const digits = DIGITS.filter(nameOf);
+    const state = JSON.stringify(DIGITS.map(nameOf));
     if (state === drawn) return;
     drawn = state;
     const buttons = digits.map((digit) =>
-      make("button", { onclick: () => press(digit) }, make("kbd", {}, `Alt+${digit}`), ` ${fixed[digit]}`),
+      make("button", { onclick: () => press(digit) }, make("kbd", {}, `Alt+${digit}`), ` ${nameOf(digit)}`),
     );
     part.fixedKeys.replaceChildren(...buttons);
   }
@@ -32,9 +33,9 @@ export function mountHotkeys(root, choose) {
     const names = classNames();
     const rows = DIGITS.map((digit) => {
       const select = make("select", {}, make("option", { value: "" }, "No class"));
-      offer(select, names, fixed[digit]);
+      offer(select, names, nameOf(digit));
       select.onchange = () => {
-        fixed[digit] = select.value;
+        fixed[digit] = classRef(select.value);
         localStorage.setItem(STORED_AS, JSON.stringify(fixed));
         draw();
       };

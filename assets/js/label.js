@@ -7,7 +7,7 @@ import { isShown, make, partsOf, whenShown } from "./dom.js";
 import { complain, listen, say } from "./events.js";
 import { mountHotkeys } from "./hotkeys.js";
 import { bindKeys, viewKeys } from "./keys.js";
-import { checkProgress, overview, waitingText } from "./overview.js";
+import { checkProgress, classRef, overview, waitingText } from "./overview.js";
 import { mountPicker } from "./picker.js";
 import { drawSaliency } from "./saliency.js";
 import { outbox, send } from "./saving.js";
@@ -86,11 +86,11 @@ function showNotices(card) {
     earlier && `Now: ${earlier}${card.note ? ` (${card.note})` : ""}. Answer again to change it.`,
     card.asked_by && `${card.asked_by} asks for your opinion. ${card.note}`,
     card.maybe_new && "Maybe a new class: this looks unlike everything labelled so far.",
-    card.is_check &&
+    card.check &&
       overview.check?.is_open &&
       `${checkProgress(overview.check)} There are no suggestions, so that they cannot sway you.`,
     !card.suggestions.length &&
-      `What is this? Type its name and press Enter. ${card.is_check ? "" : whenSuggestionsStart()}`,
+      `What is this? Type its name and press Enter. ${card.check || card.asked_by ? "" : whenSuggestionsStart()}`,
   ];
   part.notices.replaceChildren(...notices.flatMap((text) => (text ? make("p", {}, text) : [])));
   part.offer.hidden = overview.class_folders < 2 || deck.behind.length > 0;
@@ -165,10 +165,12 @@ function answer(action, words, isSurprise = false) {
   const before = { answer: card.answer, note: card.note };
   Object.assign(card, { answer: words, note: action.note });
   say(`${card.path}: ${words}`);
-  const learnt = send({ ...action, second_opinion: part.secondOpinion.checked }).then(({ refused }) => {
-    if (refused) Object.assign(card, before);
-    return deck.refresh();
-  });
+  const learnt = send({ ...action, second_opinion: part.secondOpinion.checked, check: card.check }, [card]).then(
+    ({ refused }) => {
+      if (refused) Object.assign(card, before);
+      return deck.refresh();
+    },
+  );
   if (isSurprise) {
     // The next suggestions should know of a class that these did not, which is worth a moment.
     isTurning = true;
@@ -188,8 +190,9 @@ function choose(label) {
   const card = deck.current;
   if (!card || !label) return false;
   const offered = [...card.suggestions.map((suggestion) => suggestion.label), card.parent?.[0]];
-  const names = { labels: { [card.path]: label }, suggested: offered[0], model: card.model };
-  return answer({ kind: "label", ...names }, label, !card.is_check && !offered.includes(label));
+  const own = card.suggestions.find((suggestion) => suggestion.label === label)?.class_id ?? classRef(label);
+  const names = { labels: { [card.path]: own }, suggested: offered[0], model: card.model };
+  return answer({ kind: "label", ...names }, label, !card.check && !offered.includes(label));
 }
 
 /** @param {Aside} kind */
@@ -268,7 +271,7 @@ function previewSubfolders() {
 
 /** Images may have been answered on another screen meanwhile, so start from fresh ones. */
 async function reopen() {
-  if (deck.current && deck.current.is_check === Boolean(checkKey)) deck.ahead.unshift(deck.current);
+  if (deck.current && deck.current.check === checkKey) deck.ahead.unshift(deck.current);
   part.ended.hidden = true;
   deck.current = null;
   isTurning = true;

@@ -12,6 +12,16 @@ const isRefusal = ({ status = 0 }) => status >= 400 && status < 500 && !PASSING.
 /** @param {Action} action */
 export const pathsIn = ({ labels, rejected, paths = [] }) => [...Object.keys({ ...labels, ...rejected }), ...paths];
 
+/** The same action, tied to the pictures and decisions that were seen. @param {Action} action @param {(Card | Tile)[]} shown */
+export function asShown(action, shown) {
+  const paths = new Set(pathsIn(action));
+  const own = shown.filter(({ path }) => paths.has(path));
+  if (!own.length) return action;
+  const pictures = Object.fromEntries(own.flatMap(({ path, id }) => (id ? [[path, id]] : [])));
+  const decisions = Object.fromEntries(own.map(({ path, decision }) => [path, decision?.action ?? 0]));
+  return { ...action, pictures, decisions };
+}
+
 export class Outbox {
   /** Why the waiting actions cannot be delivered just now. @type {string | null} */
   failure = null;

@@ -30,12 +30,14 @@ poll();
 
 export const classNames = () => overview.class_list.map(({ name }) => name).sort(naturally);
 
-/** @param {string} name */
-export const isClass = (name) => overview.class_list.some((known) => known.name === name);
+/** @param {string} name @returns {ClassRef} */
+export const classRef = (name) => overview.class_list.find((known) => known.name === name)?.id ?? name;
 
-/** Make a class findable at once, before the server has listed it. @param {string} name */
+/** Make a new class findable at once, before the server has listed it. @param {ClassRef} name */
 export function rememberClass(name) {
-  if (!isClass(name)) overview.class_list.push({ name, parent: "", count: 1 });
+  if (typeof name === "string" && !overview.class_list.some((known) => known.name === name)) {
+    overview.class_list.push({ name, parent: "", count: 1 });
+  }
 }
 
 /** @param {Check} check */

@@ -2,7 +2,7 @@
 
 import { call } from "./api.js";
 import { announce } from "./events.js";
-import { Outbox } from "./outbox.js";
+import { asShown, Outbox } from "./outbox.js";
 import { overview, rememberClass } from "./overview.js";
 
 const { project, annotator } = overview;
@@ -15,10 +15,12 @@ export const outbox = new Outbox({
   retryMs: 1000,
 });
 
-/** @param {Action} action */
-export function send(action) {
+/** @param {Action} action @param {(Card | Tile)[]} shown What was on the screen as it was given. */
+export async function send(action, shown = []) {
   Object.values(action.labels ?? {}).forEach(rememberClass);
-  return outbox.send(action);
+  const receipt = await outbox.send(asShown(action, shown));
+  if (receipt.notice) announce("message", { text: receipt.notice, problem: true });
+  return receipt;
 }
 
 addEventListener("beforeunload", (event) => outbox.actions.length && event.preventDefault());

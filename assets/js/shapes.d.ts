@@ -4,16 +4,26 @@ type Size = "small" | "screen" | "full";
 type Step = "undo" | "redo";
 type Aside = "skipped" | "unsure" | "unusable";
 type Picture = { id: string; path: string };
-type KnownClass = { name: string; parent: string; count: number };
-type Suggestion = { label: string; probability: number; description: string; examples: Picture[] };
-type Decision = { status: string; label?: string | null; note?: string; annotator?: string; dissent?: string[] | null };
+/** A class is sent by its id, which outlasts a renaming. Only a new one is sent by its name. */
+type ClassRef = number | string;
+type KnownClass = { id?: number; name: string; parent: string; count: number };
+type Suggestion = { label: string; class_id: number; probability: number; description: string; examples: Picture[] };
+type Decision = {
+  status: string;
+  label?: string | null;
+  note?: string;
+  annotator?: string;
+  action?: number;
+  dissent?: [annotator: string, status: string, label: string | null] | null;
+};
 
 /** One image of the Label screen. */
 interface Card extends Picture {
   suggestions: Suggestion[];
   decision: Decision | null;
   asked_by: string | null;
-  is_check: boolean;
+  /** The check that it is shown for. */
+  check: number | null;
   model?: number;
   parent?: [name: string, probability: number] | null;
   maybe_new?: boolean;
@@ -32,6 +42,7 @@ interface Tile extends Picture {
 interface Page {
   kind: "class" | "cluster" | "list";
   label: string | null;
+  class_id: number | null;
   matching: number;
   model: number;
   examples: Tile[];
@@ -54,10 +65,14 @@ type Filters = Narrowing &
   };
 
 interface Action {
-  kind: Step | Aside | "label" | "confirm" | "pin" | "unpin" | "critical" | "ordinary" | "revoke";
-  name?: string;
-  labels?: Record<string, string>;
-  rejected?: Record<string, string>;
+  kind: Step | Aside | "label" | "confirm" | "pin" | "unpin" | "critical" | "ordinary" | "revoke" | "same" | "new";
+  name?: ClassRef;
+  labels?: Record<string, ClassRef>;
+  rejected?: Record<string, ClassRef>;
+  /** What was on show: each image's id, the action behind its decision, and its check. */
+  pictures?: Record<string, string>;
+  decisions?: Record<string, number>;
+  check?: number | null;
   paths?: string[];
   note?: string;
   second_opinion?: boolean;
@@ -65,7 +80,7 @@ interface Action {
   model?: number;
 }
 type KeyedAction = Action & { key: string };
-type Receipt = { refused?: string; step?: string | null; path?: string | null };
+type Receipt = { refused?: string; notice?: string; step?: string | null; path?: string | null };
 
 interface Overview {
   project: string;
@@ -83,11 +98,12 @@ interface Overview {
   class_folders: number;
   class_list: KnownClass[];
   check: Check | null;
+  failed_jobs: Record<string, string>;
   worker: { error?: string; seconds?: number };
   tuning: { stage?: string; share?: number; seconds_left?: number; is_stopping?: boolean; remarks: string[] };
 }
-type Check = { key: string; is_open: boolean; is_acceptance: boolean; answered: number; of: number; accepted?: number };
-type Bound = { max_error: number; label: string | null };
+type Check = { key: number; is_open: boolean; is_acceptance: boolean; answered: number; of: number; accepted?: number };
+type Bound = { max_error: number; label: ClassRef | null };
 type Plan = { size: number; left: number; expected_checks: number; is_ripe: boolean };
 type Question = { path: string; label: string; rather_than?: string };
 type MapRow = [x: number, y: number, path: string, id: string, label: string, confidence: number, isLabelled: boolean];
@@ -98,10 +114,11 @@ interface Routes {
   actions: [{ project: string; annotator: string; actions: KeyedAction[] }, Record<string, Receipt>];
   cards: [{ waiting: string[]; held: string[]; more: number }, Card[]];
   "checks/accept": [Bound, unknown];
-  "checks/audit": [{ count: number; label?: string }, unknown];
+  "checks/audit": [{ count: number; label?: ClassRef }, unknown];
   "checks/proposal": [Bound, Plan | null];
   "checks/stop": [Nothing, unknown];
   filters: [undefined, { folder: string[]; annotator: string[]; column: string[][] }];
+  "jobs/retry": [Nothing, unknown];
   map: [undefined, MapRow[] | null];
   overview: [undefined, Overview];
   page: [{ filters: Filters; holding: string[]; passed: string[] }, Page | null];

@@ -1,8 +1,9 @@
 // The bar above every screen: counts, the live model, whether all is saved, undo and help.
 
 import { followAddress, switchScreen } from "./address.js";
+import { call } from "./api.js";
 import { make, partsOf } from "./dom.js";
-import { announce, listen, say } from "./events.js";
+import { announce, complain, listen, say } from "./events.js";
 import { mountExposure } from "./exposure.js";
 import { bindKeys } from "./keys.js";
 import { pathsIn } from "./outbox.js";
@@ -13,8 +14,8 @@ import { counted, grouped, timeLeft } from "./words.js";
 
 /**
  * @type {Parts<"folder" | "counts" | "model" | "indexing" | "progress" | "timeLeft" | "tuningNow" | "message" | "saved"
- *   | "alarm" | "problem" | "problemText" | "refused" | "refusals",
- *   "undo" | "redo" | "showHelp" | "dismiss" | "dismissRefusals" | "exposure"> & { help: HTMLDialogElement }}
+ *   | "alarm" | "alarmText" | "problem" | "problemText" | "refused" | "refusals",
+ *   "undo" | "redo" | "showHelp" | "dismiss" | "dismissRefusals" | "exposure" | "retry"> & { help: HTMLDialogElement }}
  */
 let part;
 let messages = 0;
@@ -56,7 +57,7 @@ function drawProject() {
 /** @param {{ action: Action, reason: string }} refusal */
 function describe({ action, reason }) {
   const paths = pathsIn(action);
-  const what = paths.length > 1 ? counted(paths.length, "image") : (paths[0] ?? action.name ?? action.kind);
+  const what = paths.length > 1 ? counted(paths.length, "image") : (paths[0] ?? action.kind);
   return make("span", {}, `Not saved (${what}): ${reason}`);
 }
 
@@ -69,8 +70,9 @@ function drawSaving() {
   const kept = actions.length
     ? ` This browser holds ${counted(actions.length, "unsaved answer")} and keeps trying.`
     : "";
-  part.alarm.textContent = trouble ? trouble + kept : (overview.worker.error ?? "");
-  part.alarm.hidden = !part.alarm.textContent;
+  part.alarmText.textContent = trouble ? trouble + kept : (overview.worker.error ?? "");
+  part.alarm.hidden = !part.alarmText.textContent;
+  part.retry.hidden = Boolean(trouble) || !Object.keys(overview.failed_jobs).length;
   if (refusals.length === part.refusals.childElementCount) return;
   part.refusals.replaceChildren(...refusals.map(describe));
   part.refused.hidden = !refusals.length;
@@ -87,6 +89,7 @@ export function mount(root) {
   part.undo.onclick = undo;
   part.redo.onclick = redo;
   part.showHelp.onclick = help;
+  part.retry.onclick = () => call("jobs/retry", {}).then(refreshOverview, complain);
   part.dismiss.onclick = () => part.problem.toggleAttribute("hidden", true);
   part.dismissRefusals.onclick = () => {
     outbox.refusals = [];
