@@ -2,37 +2,84 @@
 
 import io
 import logging
-from contextlib import suppress
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
 import numpy as np
 import pillow_heif
-from PIL import ExifTags, Image, ImageCms, ImageFile, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
 from fieldmark.store.errors import UnreadableImageError
+from fieldmark.store.images import colours, mending, tiff_tags
 
 MAX_PIXELS = 500_000_000
+LARGE_PIXELS = 16_000_000
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF", "BMP", "GIF")
-NEUTRAL_GROUND = (128, 128, 128, 255)
+INCOMPLETE = "incomplete: the file is cut short or damaged"
+UPRIGHT = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_270,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_90,
+}
 
 pillow_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+_one_large_image = threading.RLock()
 
 
 def decode(path: Path, *, at_least: int | None = None) -> Image.Image:
-    """Decode to RGB. With `at_least`, a large image may shrink, but no side below that size."""
+    """Decode to RGB. With `at_least`, a large image may shrink, but no side below that size.
+
+    Where the picture is not all that the file should hold, `info["remark"]` says why.
+    """
+    with ExitStack() as turn:
+        return _decode(path, at_least, turn)
+
+
+@contextmanager
+def decoded(path: Path, *, at_least: int | None = None) -> Iterator[Image.Image]:
+    """The same picture, freed after the block. Threads take turns with large ones."""
+    with ExitStack() as turn, closing(_decode(path, at_least, turn)) as picture:
+        yield picture
+
+
+def capture_time(path: Path) -> str | None:
+    """When the camera says the picture was taken, if it says."""
+    with suppress(Exception), Image.open(path, formats=FORMATS) as image, ExitStack() as turn:
+        if image.format == "PNG":  # Its tags may follow its pixels, so Pillow decodes them all.
+            _make_room(image.width * image.height, turn)
+            turn.callback(image.close)
+        stamp = image.getexif().get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal]
+        return datetime.strptime(stamp[:19], "%Y:%m:%d %H:%M:%S").isoformat()
+    return None
+
+
+def as_jpeg(path: Path, *, longest_side: int) -> bytes:
+    encoded = io.BytesIO()
+    with decoded(path, at_least=longest_side) as image:
+        image.thumbnail((longest_side, longest_side))
+        image.save(encoded, "JPEG", quality=92, subsampling=0)
+    return encoded.getvalue()
+
+
+def _decode(path: Path, at_least: int | None, turn: ExitStack) -> Image.Image:
     try:
         if path.stat().st_size == 0:
             raise UnreadableImageError("the file is empty")
-        with Image.open(path, formats=FORMATS) as image:
-            if image.width * image.height > MAX_PIXELS:
-                raise Image.DecompressionBombError
-            if at_least:
-                image.draft(None, (at_least, at_least))
-            picture = _deep_colour(path, image) or image
-            ImageOps.exif_transpose(picture, in_place=True)
-            return _to_srgb(picture)
+        with closing(_read(path, at_least, turn)) as stored:
+            remark, turning = stored.info.get("remark"), _turning(stored)
+            picture = colours.to_srgb(stored)
+        if turning is not None:
+            picture = picture.transpose(turning)
+        picture.info = {"remark": remark} if remark else {}
+        return picture
     except UnreadableImageError:
         raise
     except Image.DecompressionBombError:
@@ -41,74 +88,104 @@ def decode(path: Path, *, at_least: int | None = None) -> Image.Image:
         raise UnreadableImageError("not an image in a format that Fieldmark reads") from None
     except Exception as error:  # Damaged files make decoders raise almost anything.
         reason = getattr(error, "strerror", None) or " ".join(str(error).split())
-        raise UnreadableImageError(f"cannot be read: {reason}") from error
+        raise UnreadableImageError(f"cannot be read: {reason or 'it is damaged'}") from error
 
 
-def capture_time(path: Path) -> str | None:
-    """When the camera says the picture was taken, if it says."""
-    with suppress(Exception), Image.open(path, formats=FORMATS) as image:
-        stamp = image.getexif().get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal]
-        return datetime.strptime(stamp[:19], "%Y:%m:%d %H:%M:%S").isoformat()
+def _read(path: Path, at_least: int | None, turn: ExitStack) -> Image.Image:
+    """The stored pixels, in their own mode and not yet upright."""
+    tags = tiff_tags.read(path)
+    # Whatever is wrong with a file, it gets a second, more lenient reading.
+    with suppress(Exception), ExitStack() as on_failure:
+        image = on_failure.enter_context(closing(Image.open(path, formats=FORMATS)))
+        if not (tags and tags.bands >= 3 > len(image.getbands())):
+            _prepare(image, at_least, turn)
+            picture = _deep_colour(path, image, tags) if _is_deep_colour(image) else image
+            picture.load()
+            if tags and tags.bands > len(picture.getbands()):
+                picture.info["remark"] = tags.remark(shown=len(picture.getbands()))
+            picture.info["no_data"] = tags and tags.no_data
+            on_failure.pop_all()
+            return picture
+    if tags:
+        _make_room(tags.pixels * max(tags.bands // 3, 1), turn)
+        with suppress(Exception):
+            return _first_bands(path, tags)
+    return _salvaged(path, at_least, turn)
+
+
+def _prepare(image: ImageFile.ImageFile, at_least: int | None, turn: ExitStack) -> None:
+    if at_least and image.width * image.height <= MAX_PIXELS:
+        image.draft(None, (at_least, at_least))
+    _make_room(image.width * image.height, turn)
+
+
+def _make_room(pixels: int, turn: ExitStack) -> None:
+    if pixels > MAX_PIXELS:
+        raise Image.DecompressionBombError
+    if pixels > LARGE_PIXELS:
+        turn.enter_context(_one_large_image)
+
+
+def _turning(image: Image.Image) -> Image.Transpose | None:
+    with suppress(Exception):  # A picture on its side is better than none.
+        return UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
     return None
 
 
-def as_jpeg(path: Path, *, longest_side: int) -> bytes:
-    image = decode(path, at_least=longest_side)
-    image.thumbnail((longest_side, longest_side))
-    encoded = io.BytesIO()
-    image.save(encoded, "JPEG", quality=92, subsampling=0)
-    return encoded.getvalue()
+def _salvaged(path: Path, at_least: int | None, turn: ExitStack) -> Image.Image:
+    """What is left of a file with broken metadata or a missing end."""
+    mended = mending.mend(path.read_bytes())
+    image = Image.open(io.BytesIO(mended.content), formats=FORMATS)
+    _prepare(image, at_least, turn)
+    # Pillow keeps the rows that it has decoded only in memory that was there before it began.
+    image.load_prepare()
+    is_whole = mended.is_whole
+    try:
+        image.load()
+    except OSError:
+        image.tile, is_whole = [], False
+        if not image.im.getbbox():
+            raise
+    if mended.exif:
+        image.info["exif"] = mended.exif
+    image.info["remark"] = None if is_whole else INCOMPLETE
+    return image
 
 
-def _deep_colour(path: Path, image: ImageFile.ImageFile) -> Image.Image | None:
-    """Pillow keeps the top 8 of 16 bits, which leaves a 12-bit camera's picture almost black."""
+def _is_deep_colour(image: ImageFile.ImageFile) -> bool:
     if image.format not in ("PNG", "TIFF") or image.mode not in ("RGB", "RGBA"):
-        return None
+        return False
     bits = getattr(image, "tag_v2", {}).get(ExifTags.Base.BitsPerSample, ())
-    if 16 not in bits and ";16" not in str(image.tile[0].args):
-        return None
-    import imagecodecs
+    return 16 in bits or ";16" in str(image.tile[0].args)
 
-    logging.getLogger("imagecodecs").setLevel(logging.ERROR)
-    read = imagecodecs.png_decode if image.format == "PNG" else imagecodecs.tiff_decode
-    values = np.asarray(read(path.read_bytes()))
-    if image.getexif().get(ExifTags.Base.PlanarConfiguration) == 2:
-        values = np.moveaxis(values, 0, -1)
-    colours = 1 if values.shape[2] == 2 else 3
-    # One factor for all channels, by the bits in use, so that no colour shifts.
-    unused = max(int(values[..., :colours].max()).bit_length() - 8, 0)
-    shifts = np.array([unused] * colours + [8] * image.has_transparency_data, dtype=np.uint16)
-    picture = Image.fromarray((values[..., : len(shifts)] >> shifts).astype(np.uint8))
-    picture.info["icc_profile"] = image.info.get("icc_profile")
-    picture.getexif()[ExifTags.Base.Orientation] = image.getexif().get(ExifTags.Base.Orientation, 1)
+
+def _deep_colour(path: Path, image: Image.Image, tags: tiff_tags.Tags | None) -> Image.Image:
+    """Pillow keeps the top 8 of 16 bits, which leaves a 12-bit camera's picture almost black."""
+    has_alpha, profile = image.has_transparency_data, image.info.get("icc_profile")
+    orientation = 1
+    with suppress(Exception):
+        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    image.close()
+    picture = colours.from_deep_colour(_samples(path, tags), has_alpha=has_alpha)
+    picture.info["icc_profile"] = profile
+    picture.getexif()[ExifTags.Base.Orientation] = orientation
     return picture
 
 
-def _to_srgb(image: Image.Image) -> Image.Image:
-    if image.mode.startswith("I") or image.mode == "F":
-        return _stretch(image).convert("RGB")
-    profile = image.info.get("icc_profile")
-    if image.has_transparency_data:
-        ground = Image.new("RGBA", image.size, NEUTRAL_GROUND)
-        image = Image.alpha_composite(ground, image.convert("RGBA")).convert("RGB")
-    if profile and image.mode in ("RGB", "CMYK"):
-        # A broken profile is no reason to lose the picture.
-        with suppress(ImageCms.PyCMSError):
-            srgb = ImageCms.createProfile("sRGB")
-            image = (
-                ImageCms.profileToProfile(image, io.BytesIO(profile), srgb, outputMode="RGB")
-                or image
-            )
-    return image.convert("RGB")
+def _first_bands(path: Path, tags: tiff_tags.Tags) -> Image.Image:
+    """For the TIFFs of multispectral cameras and maps, for which Pillow has no mode."""
+    shown = 3 if tags.bands >= 3 else 1
+    picture = colours.from_bands(_samples(path, tags)[..., :shown], tags.no_data)
+    picture.info["remark"] = tags.remark(shown=shown) if tags.bands > shown else None
+    picture.getexif()[ExifTags.Base.Orientation] = tags.orientation
+    return picture
 
 
-def _stretch(image: Image.Image) -> Image.Image:
-    """Spread deep grey values over 8 bits. Sensors rarely fill their 16."""
-    values = np.nan_to_num(np.asarray(image, dtype=np.float32), posinf=0, neginf=0)
-    # Percentiles, so that one hot pixel does not darken all the rest.
-    low, high = np.percentile(values, (0.01, 99.99))
-    if high <= low:
-        low, high = min(values.min(), 0), max(values.max(), 1)
-    return Image.fromarray(
-        (np.clip((values - low) / (high - low), 0, 1) * 255).round().astype("u1")
-    )
+def _samples(path: Path, tags: tiff_tags.Tags | None) -> np.ndarray:
+    """The values of a TIFF, or else a PNG, as rows x columns x bands."""
+    import imagecodecs
+
+    logging.getLogger("imagecodecs").setLevel(logging.ERROR)
+    read = imagecodecs.tiff_decode if tags else imagecodecs.png_decode
+    values = np.asarray(read(path.read_bytes()))
+    return np.moveaxis(values, 0, -1) if tags and tags.is_planar else np.atleast_3d(values)

@@ -69,7 +69,7 @@ def test_each_unreadable_file_has_its_reason(tmp_path, make_images):
     whole = (make_images(tmp_path, "a.png") / "a.png").read_bytes()
     header = b"IHDR" + struct.pack(">II", 60_000, 60_000) + whole[24:29]
     huge = whole[:12] + header + struct.pack(">I", zlib.crc32(header)) + whole[33:]
-    cases = {b"": "empty", b"text": "not an image", whole[:200]: "truncated", huge: "megapixels"}
+    cases = {b"": "empty", b"text": "not an image", whole[:45]: "truncated", huge: "megapixels"}
     for content, reason in cases.items():
         (tmp_path / "bad.png").write_bytes(content)
         with pytest.raises(UnreadableImageError, match=reason):
