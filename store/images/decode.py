@@ -31,6 +31,8 @@ UPRIGHT = {
 
 pillow_heif.register_heif_opener()
 Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+# Blocks this large go back to the system when freed. Smaller ones stay with each thread.
+Image.core.set_block_size(64 * 2**20)
 _one_large_image = threading.RLock()
 
 
