@@ -1,17 +1,40 @@
 """Data sets laid out as one folder for each class."""
 
+from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from fieldmark.store.errors import InputError
 from fieldmark.store.formats import tables
-from fieldmark.store.formats.card import CARD_FILE, EMBEDDINGS_FILE
+from fieldmark.store.formats.card import CARD_FILE, EMBEDDINGS_FILE, UNSPLIT
 from fieldmark.store.formats.copies import Names, Originals, place_images, safe_name
 from fieldmark.store.formats.data_set import DataSet, incoming
-from fieldmark.store.images.folder import EXPORT_MANIFEST, ImageFolder, folder_labels
+from fieldmark.store.formats.folder_levels import folder_labels
+from fieldmark.store.images.folder import EXPORT_MANIFEST, ImageFolder
 from fieldmark.store.records import IncomingLabel
 
 
+def with_same_classes(data: DataSet) -> DataSet:
+    """Sets aside each class that is not in every part.
+
+    Loaders number the folders that they find in a part, and refuse an empty one.
+    """
+    parts_of, parts = defaultdict(set), set(data.splits.values()) - {UNSPLIT}
+    for row in data.rows if parts else ():
+        parts_of[row.label].add(data.splits[row.path])
+    if not (rare := {label for label, own in parts_of.items() if own != parts}):
+        return data
+    if len(rare) == len(parts_of):
+        raise InputError(
+            "No class has enough labels, or is in enough groups, to be in every part of this "
+            "split. Label more images, or choose another format."
+        )
+    aside = {row.path: UNSPLIT for row in data.rows if row.label in rare}
+    return replace(data, splits={**data.splits, **aside})
+
+
 def write_class_folders(out: Path, data: DataSet) -> None:
+    data = with_same_classes(data)
     names = Names(EXPORT_MANIFEST, CARD_FILE, EMBEDDINGS_FILE)
     # Names that need no change go first, so that they keep their spelling.
     labels = sorted(data.classes, key=lambda label: safe_name(label) != label)
@@ -24,14 +47,19 @@ def write_class_folders(out: Path, data: DataSet) -> None:
     place_images(out, data, stems)
 
 
-def read_class_folders(source: Path, originals: Originals) -> tuple[list[IncomingLabel], list[str]]:
+def read_class_folders(
+    source: Path, originals: Originals, level: str | None = None
+) -> tuple[list[IncomingLabel], list[str]]:
     """Labels for the project's images, and the paths in `source` that are none of them."""
     copies = ImageFolder(source)
     files, problems = copies.walk()
-    labels = folder_labels(files)
+    listed = read_manifest(source)
+    # In an export, the classes are at the level at which they were written.
+    depth = max((copy.count("/") for copy in listed), default=0)
+    paths = (file.path for file in files if file.path.count("/") >= depth)
+    labels = {p: p.split("/")[depth - 1] for p in paths} if depth else folder_labels(files, level)
     if not labels:
         raise InputError(f"{source} has no class folders with images in them.")
-    listed = _manifest(source)
     true_names = {copy.split("/")[-2]: row.label for copy, row in listed.items() if "/" in copy}
     rows, unknown = [], []
     for file in files:
@@ -49,7 +77,7 @@ def read_class_folders(source: Path, originals: Originals) -> tuple[list[Incomin
     return rows, unknown
 
 
-def _manifest(source: Path) -> dict[str, IncomingLabel]:
+def read_manifest(source: Path) -> dict[str, IncomingLabel]:
     if not (source / EXPORT_MANIFEST).exists():
         return {}
     rows = tables.read_table(source / EXPORT_MANIFEST)

@@ -11,13 +11,14 @@ from typing import Any, cast, get_args
 import numpy as np
 
 from fieldmark.store.errors import InputError
+from fieldmark.store.formats.limits import check_size
 from fieldmark.store.images.folder import ImageFolder
 from fieldmark.store.records import ImageFile, IncomingLabel, Prediction, Source
 
 COLUMNS = ("path", "label", "source", "confidence", "annotator", "labelled_at")
 OWN_COLUMNS = (*COLUMNS, "taken", "split", "soft_labels", "embedding", "copy", "file_name", "image")
-MAX_BYTES = 500 * 10**6
 MAX_CELL = 2000
+MAX_DIGITS = 600
 
 Record = dict[str, Any]
 
@@ -108,7 +109,7 @@ def incoming(record: Mapping[str, Any], origin: str) -> IncomingLabel:
     # Beside a source, the other standard columns are an export's own, not facts of the image.
     ours = OWN_COLUMNS if "source" in record else ("path", "label")
     columns = {
-        name: text
+        as_text(name, origin): text
         for name, value in record.items()
         if name and name not in ours and not isinstance(value, list | dict)
         if (text := as_text(value, origin).strip())
@@ -126,11 +127,6 @@ def as_text(value: Any, origin: str) -> str:
     return "" if value is None else str(value).encode(errors="replace").decode()
 
 
-def check_size(path: Path) -> None:
-    if path.stat().st_size > MAX_BYTES:
-        raise InputError(f"{path.name} is larger than {MAX_BYTES // 10**6} MB. Split it.")
-
-
 def read_text(path: Path) -> str:
     check_size(path)
     try:
@@ -143,9 +139,19 @@ def read_text(path: Path) -> str:
 
 def parse_json(text: str, origin: str) -> Any:
     try:
-        return json.loads(text, object_pairs_hook=lambda pairs: _without_repeats(pairs, origin))
+        return json.loads(
+            text,
+            object_pairs_hook=lambda pairs: _without_repeats(pairs, origin),
+            parse_int=lambda digits: _whole_number(digits, origin),
+        )
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{origin} is not valid JSON: {error}.") from None
+
+
+def _whole_number(digits: str, origin: str) -> int:
+    if len(digits) > MAX_DIGITS:
+        raise InputError(f"{origin} has a number of {len(digits):,} digits, which is too long.")
+    return int(digits)
 
 
 def _without_repeats(pairs: list[tuple[str, Any]], origin: str) -> Record:

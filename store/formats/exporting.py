@@ -16,6 +16,7 @@ from fieldmark.store.formats import (
     fiftyone,
     hugging_face,
     label_studio,
+    ownership,
     parquet,
     tables,
     workbooks,
@@ -29,13 +30,20 @@ class Format(NamedTuple):
     suffix: str
     """Empty for a folder with the images in it."""
     write: Callable[[Path, DataSet], None]
+    arranged: Callable[[DataSet], DataSet] = lambda data: data
+    """The data set as it will be written, which is what its card must describe."""
 
 
 FORMATS = {
     "csv": Format("A table (CSV)", ".csv", tables.write_csv),
     "xlsx": Format("An Excel workbook", ".xlsx", workbooks.write_workbook),
     "parquet": Format("A Parquet table", ".parquet", parquet.write_parquet),
-    "folders": Format("A folder for each class", "", class_folders.write_class_folders),
+    "folders": Format(
+        "A folder for each class",
+        "",
+        class_folders.write_class_folders,
+        class_folders.with_same_classes,
+    ),
     "huggingface": Format("Hugging Face imagefolder", "", hugging_face.write_imagefolder),
     "label-studio": Format("Label Studio JSON", ".json", label_studio.write_tasks),
     "fiftyone": Format("FiftyOne", "", fiftyone.write_classification),
@@ -50,11 +58,7 @@ def check_destination(store: Store, out: Path, name: str | None, *, overwrite: b
         cause = f"There is no format {name!r}" if name else f"Cannot tell how to write {out.name}"
         raise InputError(f"{cause}. Choose a --format: {', '.join(FORMATS)}, model.")
     its_card = _beside(out, card.CARD_FILE)
-    if (
-        format.suffix
-        and its_card.exists()
-        and not its_card.read_bytes().startswith(card.TITLE.encode())
-    ):
+    if format.suffix and its_card.exists() and not ownership.is_card(its_card):
         raise InputError(f"{its_card} is in the way. Choose another name.")
     if not out.exists() or (not format.suffix and out.is_dir() and not any(out.iterdir())):
         return format
@@ -67,6 +71,7 @@ def check_destination(store: Store, out: Path, name: str | None, *, overwrite: b
         is_export = (out / EXPORT_MANIFEST).exists() and not is_project
     if holds_project or not is_export:
         raise InputError(f"{out} is not an earlier export of this kind, so it is not replaced.")
+    ownership.check_nothing_added(out)
     return format
 
 
@@ -85,11 +90,17 @@ def write_export(out: Path, format: Format, data: DataSet, card_text: str) -> No
         if format.suffix:
             # The table goes first and comes last, so it never lies beside another's embeddings.
             old_embeddings = _beside(out, card.EMBEDDINGS_FILE)
-            if embeddings_file.exists() or (out.exists() and old_embeddings.exists()):
+            is_ours = ownership.tells_of_embeddings(_beside(out, card.CARD_FILE))
+            if embeddings_file.exists() and old_embeddings.exists() and not is_ours:
+                raise InputError(f"{old_embeddings} is in the way. Choose another name.")
+            if embeddings_file.exists() or (is_ours and old_embeddings.exists()):
                 out.unlink(missing_ok=True)
                 old_embeddings.unlink(missing_ok=True)
             for companion in set(draft.parent.iterdir()) - {draft}:
                 companion.replace(out.parent / companion.name)
+        else:
+            # Again, since copying the images can take an hour.
+            ownership.check_nothing_added(out)
 
 
 def _beside(out: Path, name: str) -> Path:

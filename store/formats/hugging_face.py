@@ -39,7 +39,7 @@ def metadata_files(folder: Path) -> list[Path]:
     return sorted(file for name in METADATA for up in ("", "*/") for file in folder.glob(up + name))
 
 
-def read_json_lines(file: Path) -> list[IncomingLabel]:
+def read_json_lines(file: Path, label_column: str | None = None) -> list[IncomingLabel]:
     """Paths are the originals' where an export names them, and else relative to the file."""
     rows = []
     for number, line in enumerate(read_text(file).split("\n"), start=1):
@@ -48,6 +48,8 @@ def read_json_lines(file: Path) -> list[IncomingLabel]:
             record = {standard(k): v for k, v in record.items()} if isinstance(record, dict) else {}
             if not record.keys() & {"file_name", "path"}:
                 raise InputError(f"{origin} has no 'file_name'.")
+            if label_column:
+                record["label"] = record.pop(standard(label_column))
             name = record.pop("file_name", None)
             is_ours = "path" in record and ("source" in record or name is None)
             rows.append(incoming(record if is_ours else record | {"path": name}, origin))

@@ -1,13 +1,49 @@
 """A stratified train, val and test split in which no group of images is torn apart."""
 
+import hashlib
+import json
 import random
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from pathlib import Path
 
+from fieldmark.store.drafts import draft_of
+from fieldmark.store.formats.data_set import parse_json, read_text
 from fieldmark.store.groups import joined
 from fieldmark.store.records import Prediction
 
 NAMES = ("train", "val", "test")
+TRAIN = NAMES[0]
+
+Tally = Counter[str | None]
+"""Images by class."""
+
+
+def lasting_split(
+    memory: Path,
+    rows: Sequence[Prediction],
+    groups: Sequence[Sequence[str]],
+    *,
+    shares: Sequence[float],
+    seed: int,
+    group_by: str | None,
+) -> dict[str, str]:
+    """A split of people's labels, in which an image stays where the same request last put it.
+
+    Each request has a file in the folder `memory`.
+    """
+    request = json.dumps([[round(share, 6) for share in shares], seed, group_by or ""])
+    file = memory / f"{hashlib.sha256(request.encode()).hexdigest()[:16]}.json"
+    earlier = parse_json(read_text(file), str(file)) if file.exists() else {}
+    testable = {row.path for row in rows if row.source == "expert"}
+    for kept in (earlier, {}):
+        parts = split(rows, groups, testable=testable, shares=shares, seed=seed, earlier=kept)
+        # Where labels were taken back, keeping the rest in place can leave a part empty.
+        if len(set(parts.values())) == sum(map(bool, shares)):
+            with draft_of(file) as draft:
+                draft.write_text(json.dumps(kept | parts), encoding="utf-8")
+            break
+    return parts
 
 
 def split(
@@ -17,35 +53,91 @@ def split(
     testable: Collection[str],
     shares: Sequence[float],
     seed: int,
+    earlier: Mapping[str, str] = {},
 ) -> dict[str, str]:
     """Each path's part. Only `testable` paths count towards the shares and enter val or test.
 
-    A path that is not testable, in a group that is held out, has no part: in train it would leak.
+    So do the imported labels of a class that has too few others. Any other path in a group that
+    is held out has no part: in train it would leak. Paths keep their `earlier` parts.
     """
-    labels = {row.path: row.label for row in rows if row.path in testable}
-    sizes = Counter(labels.values())
-    parts = dict.fromkeys((row.path for row in rows), NAMES[0])
-    blocks = joined([*groups, *([path] for path in labels)])
+    wanted = {name: share for name, share in zip(NAMES, shares, strict=True) if share}
+    blocks = joined([*groups, *([row.path] for row in rows)])
+    labels = _held_out_from(rows, blocks, testable, earlier, len(wanted))
     random.Random(seed).shuffle(blocks)
-    held = [Counter[str | None]() for _ in shares]
-    totals = [0] * len(shares)
-    for block in sorted(blocks, key=lambda paths: -sum(path in labels for path in paths)):
-        own = Counter(labels[path] for path in block if path in labels)
-        # How much nearer each part would come to its share of these classes, and of all.
-        gains = [
-            sum(n * (2 * (share * sizes[c] - has[c]) - n) for c, n in own.items())
-            + own.total() * (share * len(labels) - total) / max(len(sizes), 1)
-            for share, has, total in zip(shares, held, totals, strict=True)
-        ]
-        best = max((p for p, share in enumerate(shares) if share), key=gains.__getitem__)
-        # A class is of no use in val or test before train has it.
-        if len(own) == 1 and not held[0][next(iter(own))]:
-            best = 0
-        held[best].update(own)
-        totals[best] += own.total()
-        for path in block if best else ():
-            if path in labels:
-                parts[path] = NAMES[best]
-            else:
-                parts.pop(path, None)
+    tallies = [Tally(labels[path] for path in block if path in labels) for block in blocks]
+    # A group that joins images of two parts goes to the first: what was learnt from is no test.
+    fixed = [
+        next((name for name in wanted if any(earlier.get(path) == name for path in block)), None)
+        for block in blocks
+    ]
+    dealer, parts, present = _Dealer(wanted, tallies), {}, {row.path for row in rows}
+    for at in sorted(range(len(blocks)), key=lambda at: (not fixed[at], -tallies[at].total())):
+        part = dealer.deal(tallies[at], fixed[at]) if tallies[at] else fixed[at] or TRAIN
+        kept = present if part == TRAIN else labels
+        parts |= {path: part for path in blocks[at] if path in kept}
     return parts
+
+
+def _held_out_from(
+    rows: Sequence[Prediction],
+    blocks: Sequence[Sequence[str]],
+    testable: Collection[str],
+    earlier: Mapping[str, str],
+    parts: int,
+) -> dict[str, str | None]:
+    """The label of each image that may enter val or test."""
+    labels = {row.path: row.label for row in rows if row.path in testable}
+    spread = Tally(c for block in blocks for c in {labels[p] for p in block if p in labels})
+    return labels | {
+        row.path: row.label
+        for row in rows
+        if row.source == "imported"
+        and (spread[row.label] < parts or earlier.get(row.path, TRAIN) != TRAIN)
+    }
+
+
+class _Dealer:
+    """Gives one group after another to a part."""
+
+    def __init__(self, shares: Mapping[str, float], groups: Sequence[Tally]) -> None:
+        self._shares = shares
+        self._sizes = Tally()
+        for group in groups:
+            self._sizes.update(group)
+        self._size = self._sizes.total()
+        self._groups_with = Tally(label for group in groups for label in group)
+        self._left_with = self._groups_with.copy()
+        self._left = sum(map(bool, groups))
+        self._held = {name: Tally() for name in shares}
+        self._totals = dict.fromkeys(shares, 0)
+
+    def deal(self, group: Tally, part: str | None) -> str:
+        part = part or max(self._open_to(group), key=lambda name: self._gain(group, name))
+        self._held[part].update(group)
+        self._totals[part] += group.total()
+        self._left_with.subtract(group.keys())
+        self._left -= 1
+        return part
+
+    def _open_to(self, group: Tally) -> list[str]:
+        """Every part, unless this group is needed to give a part, or a class in it, anything."""
+        empty = [name for name, total in self._totals.items() if not total]
+        parts = empty if self._left <= len(empty) else list(self._shares)
+        # A class is of no use in val or test before train has it.
+        if TRAIN in parts and len(group) == 1 and not self._held[TRAIN][next(iter(group))]:
+            return [TRAIN]
+        at_stake = Counter[str]()
+        for label in group:
+            lacking = [name for name, held in self._held.items() if not held[label]]
+            can_be_in_all = self._groups_with[label] >= len(self._shares)
+            if self._left_with[label] <= len(lacking) and (can_be_in_all or len(group) == 1):
+                at_stake.update(dict.fromkeys(lacking, self._sizes[label]))
+        # A large group is not moved for the sake of a small class.
+        return [name for name in parts if at_stake[name] >= group.total()] or parts
+
+    def _gain(self, group: Tally, part: str) -> float:
+        """How much nearer the part would come to its share of these classes, and of all."""
+        share, held = self._shares[part], self._held[part]
+        by_class = sum(n * (2 * (share * self._sizes[c] - held[c]) - n) for c, n in group.items())
+        missing = share * self._size - self._totals[part]
+        return by_class + group.total() * missing / len(self._sizes)

@@ -9,10 +9,14 @@ from typing import Any
 from zipfile import ZipFile
 
 from fieldmark.store.errors import InputError
-from fieldmark.store.formats.data_set import MAX_BYTES, DataSet
+from fieldmark.store.formats.data_set import DataSet
+from fieldmark.store.formats.limits import CELL_BYTES, Allowance
 
 SUFFIXES = (".xlsx", ".xlsm")
 MOST_ROWS = 1_048_575
+# Those that Excel, which keeps 15 digits, can show just as they were written.
+NUMBER = re.compile(r"(?!-0\.?0*$)-?(?!.{16})(0|[1-9][0-9]*)(\.[0-9]+)?")
+NAMES = ("path", "label", "annotator")
 
 
 class NotText(str):
@@ -33,10 +37,14 @@ def write_workbook(out: Path, data: DataSet) -> None:
             sheet.set_column(2, len(data.header) - 1, 14)
             for column, heading in enumerate(data.header):
                 sheet.write_string(0, column, heading)
+            styles = [workbook.add_format({"num_format": f"{0:.{n}f}"}) for n in range(15)]
             for row, record in enumerate(data.records(), start=1):
-                for column, value in enumerate(record.values()):
+                for column, (heading, value) in enumerate(record.items()):
                     if isinstance(value, float):
                         sheet.write_number(row, column, value)
+                    elif value and heading not in NAMES and NUMBER.fullmatch(value):
+                        style = styles[len(value.partition(".")[2])]
+                        sheet.write_number(row, column, float(value), style)
                     elif value and value.startswith("<r>"):
                         # The library would take this for ready-made markup.
                         sheet.write_rich_string(row, column, "<", "r", value[2:])
@@ -50,22 +58,33 @@ def sheets(path: Path) -> dict[str, Iterator[tuple[str, Sequence[str]]]]:
     """The rows of each visible sheet, as the text that Excel shows."""
     import openpyxl
 
+    allowance, markup = Allowance(path), Allowance(path, least=10**7, ratio=50)
     try:
         with ZipFile(path) as archive:
-            if sum(part.file_size for part in archive.infolist()) > 2 * MAX_BYTES:
-                raise ValueError(f"it unpacks to more than {2 * MAX_BYTES // 10**6:,} MB")
+            markup.spend(sum(part.file_size for part in archive.infolist()))
         # Its warnings are about styles and extensions, which do not matter here.
         with warnings.catch_warnings(action="ignore"), path.open("rb") as file:
             workbook, found = openpyxl.load_workbook(file, read_only=True, data_only=True), {}
             for sheet in workbook.worksheets:
                 if sheet.sheet_state == "visible":
-                    sheet.reset_dimensions()
                     name = f"{path.name}, sheet {sheet.title!r}"
-                    rows = enumerate(sheet.iter_rows(), start=1)
-                    found[name] = [(f"{name}, row {n}", list(map(_shown, row))) for n, row in rows]
+                    found[name] = list(_filled_rows(sheet, name, allowance))
+    except InputError:
+        raise
     except Exception as error:  # A damaged workbook makes the library raise almost anything.
-        raise InputError(f"{path.name} cannot be read as an Excel workbook: {error}.") from error
+        reason = " ".join(str(error).split())
+        raise InputError(f"{path.name} cannot be read as an Excel workbook: {reason}.") from error
     return {name: iter(rows) for name, rows in found.items()}
+
+
+def _filled_rows(sheet: Any, name: str, allowance: Allowance) -> Iterator[tuple[str, list[str]]]:
+    sheet.reset_dimensions()
+    for number, row in enumerate(sheet.iter_rows(), start=1):
+        texts = ["" if cell.value is None else _shown(cell) for cell in row]
+        # The gaps before a far row or column take no room in the file, but do here.
+        allowance.spend(CELL_BYTES + 8 * len(texts) + sum(map(len, texts)))
+        if any(texts):
+            yield f"{name}, row {number}", texts
 
 
 def _shown(cell: Any) -> str:
@@ -79,4 +98,4 @@ def _shown(cell: Any) -> str:
     if isinstance(value, int | float) and re.fullmatch(r"0+(\.0+)?", cell.number_format or ""):
         decimals = len(cell.number_format.partition(".")[2])
         return f"{value:0{len(cell.number_format)}.{decimals}f}"
-    return "" if value is None else str(value)
+    return str(value)

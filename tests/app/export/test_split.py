@@ -1,13 +1,15 @@
 import csv
+import random
 import shutil
 from collections import Counter
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from torchvision.datasets import ImageFolder
 
-from fieldmark.app import FieldmarkError, Prediction
-from fieldmark.store.formats.splitting import split
+from fieldmark.app import FieldmarkError, Prediction, Project
+from fieldmark.store.formats.splitting import lasting_split, split
 
 SHARES = (0.6, 0.2, 0.2)
 
@@ -35,6 +37,50 @@ def test_each_class_gets_its_shares(sizes):
         assert counts[str(label), "train"] >= 1
         for name, share in zip(("train", "val", "test"), SHARES, strict=True):
             assert counts[str(label), name] == pytest.approx(share * size, abs=1.5)
+
+
+@given(st.lists(st.integers(1, 200), min_size=3, max_size=5), st.integers(1, 4), st.integers())
+def test_three_sites_fill_three_parts(sizes, classes, seed):
+    sites = [[f"{site}/{n}" for n in range(size)] for site, size in enumerate(sizes)]
+    rows = [Prediction(path, str(n % classes)) for site in sites for n, path in enumerate(site)]
+    testable = {row.path for row in rows}
+    parts = split(rows, sites, testable=testable, shares=(0.8, 0.1, 0.1), seed=seed)
+    assert set(parts.values()) == {"train", "val", "test"}
+    assert all(len({parts[path] for path in site}) == 1 for site in sites)
+
+
+@pytest.mark.parametrize("sites", [1000, 12])
+def test_an_image_stays_in_its_part_as_labels_come(tmp_path, sites):
+    lots = random.Random(0)
+    rows = [
+        Prediction(str(n), lots.choice("XXXYYZ"), source=lots.choice(["expert", "imported"]))
+        for n in range(200)
+    ]
+    before = {}
+    for count in range(20, len(rows), 3):
+        groups = [[row.path for row in rows[site:count:sites]] for site in range(sites)]
+        parts = lasting_split(tmp_path, rows[:count], groups, shares=SHARES, seed=0, group_by=None)
+        assert before.items() <= parts.items()
+        before = parts
+    held = Counter(parts[row.path] for row in rows[:count] if row.source == "expert")
+    assert held["train"] / held.total() == pytest.approx(0.6, abs=0.15)
+
+
+def test_every_part_numbers_the_classes_alike(tmp_path, make_images):
+    sizes = {"ant": 1, "bee": 12, "cat": 3, "dog": 2, "elk": 5}
+    labels = {f"{name}{n}.png": name for name, size in sizes.items() for n in range(size)}
+    imported = "".join(f"{path},elk\n" for path, name in labels.items() if name == "elk")
+    (tmp_path / "elk.csv").write_text(f"path,label\n{imported}")
+    with Project.open(make_images(tmp_path / "photos", *labels)) as project:
+        project.scan()
+        project.import_labels(tmp_path / "elk.csv")
+        project.label({path: name for path, name in labels.items() if name != "elk"})
+        project.export(out := tmp_path / "out", split=(8, 1, 1))
+        assert len(project.import_labels(out).unchanged) == len(labels)
+    parts = [ImageFolder(out / part) for part in ("train", "val", "test")]
+    assert [part.class_to_idx for part in parts] == [{"bee": 0, "cat": 1, "elk": 2}] * 3
+    assert sum(map(len, parts)) == 20
+    assert ImageFolder(out / "unsplit").classes == ["ant", "dog"]
 
 
 def test_copies_and_sites_stay_together_in_an_export(project, moths, truth, tmp_path):
