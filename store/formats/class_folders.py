@@ -56,8 +56,8 @@ def read_class_folders(
     listed = read_manifest(source)
     # In an export, the classes are at the level at which they were written.
     depth = max((copy.count("/") for copy in listed), default=0)
-    paths = (file.path for file in files if file.path.count("/") >= depth)
-    labels = {p: p.split("/")[depth - 1] for p in paths} if depth else folder_labels(files, level)
+    deep = (file.path for file in files if file.path.count("/") >= depth)
+    labels = {p: p.split("/")[depth - 1] for p in deep} if depth else folder_labels(files, level)
     if not labels:
         raise InputError(f"{source} has no class folders with images in them.")
     true_names = {copy.split("/")[-2]: row.label for copy, row in listed.items() if "/" in copy}

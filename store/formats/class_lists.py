@@ -1,10 +1,11 @@
 """Lists of classes: a table with a header, or one name a line."""
 
+import re
 from pathlib import Path
 
 from fieldmark.store.formats import sheets, workbooks
-from fieldmark.store.formats.data_set import plain, read_text
-from fieldmark.store.formats.headers import NoHeaderError, Role
+from fieldmark.store.formats.data_set import read_text
+from fieldmark.store.formats.headers import Role
 from fieldmark.store.records import ClassInfo, class_name
 
 NAME_HEADINGS = (
@@ -14,18 +15,16 @@ NAME_HEADINGS = (
     ("category", "species", "taxon", "speciesname", "taxonname", "categoryname"),
     ("commonname", "scientificname", "classes", "labels", "names"),
 )
+# A comma with a space after it may be part of a name.
+BETWEEN_CELLS = re.compile(r"[\t;|]|,(?! )")
 
 
 def read_class_list(path: Path, label_column: str | None = None) -> dict[str, ClassInfo]:
     roles = {"label": Role(NAME_HEADINGS, label_column or None)}
-    try:
-        sheet = sheets.find_table(path, roles)
-    except NoHeaderError:
-        return {}
-    if label_column or _has_header(path, sheet, roles["label"]):
-        rows = [row for _, row in sheets.records(sheet, roles)]
+    if label_column or _is_table(path, roles["label"]):
+        rows = [row for _, row in sheets.records(sheets.find_table(path, roles), roles)]
     else:
-        rows = [{"label": name} for name in _plain_list(path)]
+        rows = [{"label": _unquoted(line.strip())} for line in _lines(path)]
     return {
         class_name(row["label"]): ClassInfo(row.get("description", ""), row.get("parent", ""))
         for row in rows
@@ -33,23 +32,25 @@ def read_class_list(path: Path, label_column: str | None = None) -> dict[str, Cl
     }
 
 
-def _has_header(path: Path, sheet: sheets.Sheet, role: Role) -> bool:
-    """Also where it is not known: then the expert is asked, and no row is taken for a name."""
-    cells = sheet.top[0][1]
-    if role.places(cells) or {"parent", "description"} & set(map(plain, cells)):
+def _is_table(path: Path, role: Role) -> bool:
+    """Also under headings that are not known: then the expert is asked, and gets no junk."""
+    if path.suffix.lower() == ".parquet":
         return True
-    # In text, a name may have a comma in it, but not every name has.
-    widths = {sum(bool(cell.strip()) for cell in row) for _, row in sheet.top} - {0}
-    if path.suffix.lower() in (*workbooks.SUFFIXES, ".parquet"):
-        return max(widths) > 1 or path.suffix.lower() == ".parquet"
-    return path.suffix.lower() != ".txt" and min(widths) > 1 and len(sheet.top) > 1
+    top = [line for line in _lines(path) if line.strip()][: sheets.HEADER_WITHIN_LINES]
+    for place, line in enumerate(top):
+        cells = re.split(f"[{sheets.SEPARATORS}]", line)
+        # Far down a plain list, 'Species' is a class like any other.
+        if role.places(cells) and (place <= 1 or len(cells) > 1):
+            return True
+    wide = sum(bool(BETWEEN_CELLS.search(line.strip(f"{sheets.SEPARATORS}\r"))) for line in top)
+    return wide > max(len(top) / 2, 1)
 
 
-def _plain_list(path: Path) -> list[str]:
-    if path.suffix.lower() not in workbooks.SUFFIXES:
-        return [_unquoted(line.strip()) for line in read_text(path).splitlines()]
-    filled = (list(rows) for rows in workbooks.sheets(path).values())
-    return ["".join(cells) for _, cells in next(filter(None, filled))]
+def _lines(path: Path) -> list[str]:
+    if path.suffix.lower() not in (*workbooks.SUFFIXES, *sheets.OTHER_SPREADSHEETS):
+        return read_text(path).splitlines()
+    tables = ([*sheet.top, *sheet.rest] for sheet in sheets.sheets_in(path, {}))
+    return ["\t".join(filter(None, cells)) for _, cells in next(filter(None, tables), [])]
 
 
 def _unquoted(line: str) -> str:

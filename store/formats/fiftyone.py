@@ -27,7 +27,7 @@ def read_classification(content: Record, name: str) -> list[IncomingLabel]:
     for image_id, target in content["labels"].items():
         origin, record = f"{name}, {image_id!r}", {"path": image_id}
         if isinstance(target, dict):
-            record |= target.get("attributes") or {}
+            record |= {**(target.get("attributes") or {})}
             target = target["label"]
         if isinstance(target, int) and classes:
             if not 0 <= target < len(classes):

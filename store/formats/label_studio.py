@@ -31,7 +31,7 @@ def write_tasks(out: Path, data: DataSet) -> None:
 
 def task_choices(tasks: list[Record]) -> Choices:
     """The keys of the tasks' data, and the names of the questions that were answered."""
-    keys, questions = defaultdict(list), defaultdict(list)
+    keys, questions = defaultdict[str, list[str]](list), defaultdict[str, list[str]](list)
     for task in tasks:
         for key, value in task["data"].items():
             keys[key].append(str(value))
@@ -59,7 +59,7 @@ def read_tasks(
     if label_column or (label_column is None and choices["label_column"]):
         question = _settled(name, "label", label_column, choices)
     for number, task in enumerate(tasks, start=1):
-        origin, record = f"{name}, task {number}", dict(task["data"])
+        origin, record = f"{name}, task {number}", {**task["data"]}
         address = record.pop(key)
         if "source" not in record or "path" not in record:
             record["path"] = address

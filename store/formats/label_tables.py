@@ -10,7 +10,7 @@ from fieldmark.store.formats.headers import Role
 from fieldmark.store.records import IncomingLabel
 
 ECOTAXA_STATUS = "objectannotationstatus"
-ECOTAXA_TYPES = {"[t]", "[f]", ""}
+ECOTAXA_TYPES = ("[t]", "[f]")
 LABEL_STUDIO_MARKS = {"annotationid", "leadtime"}
 # About one annotator's work, not about the image.
 LABEL_STUDIO_OWN = (
@@ -28,18 +28,22 @@ def labels_in(sheet: sheets.Sheet, roles: Mapping[str, Role]) -> list[IncomingLa
     headings = {plain(cell): cell.strip() for cell in sheet.top[0][1]}
     if headings.keys() >= LABEL_STUDIO_MARKS:
         return list(_from_label_studio(sheet, roles))
+    if any(heading.startswith("objectannotation") for heading in headings):
+        return list(_from_ecotaxa(sheet, roles, headings.get(ECOTAXA_STATUS)))
     rows = (incoming(record, origin) for origin, record in sheets.records(sheet, roles))
-    if "objectid" in headings or ECOTAXA_STATUS in headings:
-        return list(_from_ecotaxa(rows, headings.get(ECOTAXA_STATUS)))
     if "relativepath" in headings and headings.keys() & {"file", "filename"}:
         return _from_timelapse(rows, headings["relativepath"])
     return list(rows)
 
 
-def _from_ecotaxa(rows: Iterator[IncomingLabel], status: str | None) -> Iterator[IncomingLabel]:
+def _from_ecotaxa(
+    sheet: sheets.Sheet, roles: Mapping[str, Role], status: str | None
+) -> Iterator[IncomingLabel]:
     """Only what a person has validated is a label."""
-    for row in rows:
-        if {row.path.strip(), row.label, *row.columns.values()} <= ECOTAXA_TYPES:
+    # An export without images names only the objects, after which their files are called.
+    path = roles["path"]._replace(usual=[*roles["path"].usual, ("objectid",)])
+    for origin, record in sheets.records(sheet, {**roles, "path": path}):
+        if (row := incoming(record, origin)).path.strip().lower() in ECOTAXA_TYPES:
             continue
         match row.columns.get(status, "").lower() if status else "validated":
             case "validated" | "v":

@@ -56,7 +56,7 @@ def find_table(path: Path, roles: Mapping[str, Role]) -> Sheet:
     """From the row on that is most like a header: it has the most roles, or else the most cells."""
     found = [
         (rank, sheet._replace(top=sheet.top[start:]))
-        for sheet in _sheets(path, roles)
+        for sheet in sheets_in(path, roles)
         for start, rank in [_likeliest_header([cells for _, cells in sheet.top], roles)]
         if any(rank)
     ]
@@ -69,7 +69,7 @@ def find_table(path: Path, roles: Mapping[str, Role]) -> Sheet:
     return best
 
 
-def _sheets(path: Path, roles: Mapping[str, Role]) -> list[Sheet]:
+def sheets_in(path: Path, roles: Mapping[str, Role]) -> list[Sheet]:
     suffix = path.suffix.lower()
     if suffix in OTHER_SPREADSHEETS:
         raise InputError(f"Fieldmark does not read {path.suffix}. Save it as .xlsx or CSV.")

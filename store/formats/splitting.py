@@ -70,7 +70,7 @@ def split(
         next((name for name in wanted if any(earlier.get(path) == name for path in block)), None)
         for block in blocks
     ]
-    dealer, parts, present = _Dealer(wanted, tallies), {}, {row.path for row in rows}
+    dealer, parts, present = _Dealer(wanted, tallies), dict[str, str](), {row.path for row in rows}
     for at in sorted(range(len(blocks)), key=lambda at: (not fixed[at], -tallies[at].total())):
         part = dealer.deal(tallies[at], fixed[at]) if tallies[at] else fixed[at] or TRAIN
         kept = present if part == TRAIN else labels

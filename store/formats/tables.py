@@ -16,7 +16,6 @@ PATH_HEADINGS = (
     ("path",),
     ("file", "filename", "filepath", "image", "imagepath", "imagename", "imgfilename"),
     ("relativepath",),
-    ("objectid",),
 )
 LABEL_HEADINGS = (
     ("label",),

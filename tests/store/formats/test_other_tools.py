@@ -158,6 +158,12 @@ def test_class_lists(tmp_path, suffix, rows, parent):
     assert (list(classes), classes["Jay"].parent) == (["Jay", "Gull, young"], parent)
 
 
+def test_any_name_can_be_in_a_plain_class_list(tmp_path):
+    names = ['"Peace" rose', "Jay", "Species", "Gull, young", "Tern, young"]
+    (file := tmp_path / "classes.csv").write_text("\n".join(names))
+    assert list(read_class_list(file)) == names
+
+
 def test_a_class_list_with_an_unknown_header_gives_no_junk(tmp_path):
     (file := tmp_path / "classes.csv").write_text("Nr;Vogel\n1;Häher\n", encoding="utf-8")
     with pytest.raises(InputError, match="'Nr', 'Vogel'"):
