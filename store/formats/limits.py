@@ -22,8 +22,11 @@ class Allowance:
         self.limit = self._left = min(least + ratio * self._size, 4 * MAX_BYTES)
 
     def spend(self, size: int) -> None:
+        self.check(size)
         self._left -= size
-        if self._left < 0:
+
+    def check(self, size: int) -> None:
+        if size > self._left:
             raise InputError(
                 f"{self._name} is too large to read: its {self._size:,} bytes unpack to more than "
                 f"{self.limit // 10**6:,} MB. Split it, or save it as CSV."

@@ -44,16 +44,8 @@ def rows(path: Path) -> Iterator[tuple[str, Sequence[str]]]:
             names = [column.name for column in file.schema_arrow if _is_text(column.type)]
             yield path.name, names
             allowance.spend(file.metadata.num_rows * len(names) * CELL_BYTES)
-            chunks = _chunks(file.metadata, names)
-            allowance.spend(sum(chunk.total_uncompressed_size for chunk in chunks))
-            # A text that is stored once can stand in every row. Read as a dictionary it stays
-            # one; in a delta encoding it cannot be read so, and few rows are taken at a time.
-            deltas = [c for c in chunks if any("_BYTE_ARRAY" in name for name in c.encodings)]
-            widest_row = sum(chunk.total_uncompressed_size for chunk in deltas)
-            as_dictionaries = list(set(names) - {chunk.path_in_schema for chunk in deltas})
-            file = ParquetFile(content, read_dictionary=as_dictionaries)
-            size = int(np.clip(allowance.limit // (widest_row + 1), 1, GROUP))
-            for batch in file.iter_batches(size, columns=names):
+            compact = ParquetFile(content, read_dictionary=names)
+            for batch in _batches(file, compact, names, allowance):
                 for row in zip(*map(_texts, batch.columns), strict=True):
                     allowance.spend(sum(map(len, row)))
                     yield f"{path.name}, row {(number := number + 1)}", row
@@ -68,14 +60,24 @@ def _is_text(kind: Any) -> bool:
     return not kind.num_fields and not any(word in str(kind) for word in ("binary", "extension"))
 
 
-def _chunks(metadata: Any, names: Sequence[str]) -> list[Any]:
-    groups, wanted = map(metadata.row_group, range(metadata.num_row_groups)), set(names)
-    chunks = (group.column(place) for group in groups for place in range(group.num_columns))
-    return [chunk for chunk in chunks if chunk.path_in_schema in wanted]
+def _batches(file: Any, compact: Any, names: list[str], allowance: Allowance) -> Iterator[Any]:
+    """A text that is stored once can stand in every row. In the `compact` reader it stays one."""
+    for group in range(file.num_row_groups):
+        # Not by column: pyarrow ends the process when asked about a damaged one.
+        size = file.metadata.row_group(group).total_byte_size
+        allowance.check(size)
+        try:
+            batches = compact.read_row_group(group, names).to_batches(GROUP)
+        except OSError:
+            # Text in a delta encoding cannot be read so, and then few rows are taken at a time.
+            count = int(np.clip(allowance.limit // max(size, 1), 1, GROUP))
+            batches = file.iter_batches(count, [group], names)
+        yield from batches
 
 
 def _texts(column: Any) -> list[str]:
     if hasattr(column, "dictionary"):
-        words = _texts(column.dictionary)
-        return ["" if index is None else words[index] for index in column.indices.to_pylist()]
+        used = column.indices.unique()
+        words = dict(zip(used.to_pylist(), _texts(column.dictionary.take(used)), strict=True))
+        return [words[index] for index in column.indices.to_pylist()]
     return ["" if cell is None else str(cell) for cell in column.to_pylist()]

@@ -12,7 +12,7 @@ import pytest
 
 from fieldmark.app import FieldmarkError
 from fieldmark.store.formats.reading import source_choices
-from fieldmark.store.formats.tables import read_class_list
+from fieldmark.store.formats.tables import read_class_list, read_table
 
 CAPPED = """
 import resource, sys, pathlib
@@ -58,6 +58,20 @@ def test_small_files_that_would_fill_the_memory_are_refused(tmp_path):
     assert all(file.stat().st_size < 200_000 for file in files)
     done = subprocess.run([sys.executable, "-c", CAPPED, *files], capture_output=True, text=True)
     assert done.stdout.count("is too large to read") == len(files), done.stdout + done.stderr
+
+
+def test_parquet_in_a_delta_encoding_is_read_within_the_same_bounds(tmp_path):
+    def read(text):
+        table = pa.concat_tables([pa.table({"path": [text], "label": [None]})] * 2000)
+        options = {"use_dictionary": False, "column_encoding": {"path": "DELTA_BYTE_ARRAY"}}
+        pyarrow.parquet.write_table(
+            table, file := tmp_path / "in.parquet", compression="zstd", **options
+        )
+        return [row for _, row in read_table(file)]
+
+    assert read("a.jpg") == [{"path": "a.jpg", "label": ""}] * 2000
+    with pytest.raises(FieldmarkError, match="too large"):
+        read("a" * 10**5)
 
 
 @pytest.mark.parametrize("name", ["in.json", "in.jsonl"])
