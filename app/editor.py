@@ -172,7 +172,7 @@ class Editor:
     def load_classes(self, path: str | Path) -> int:
         """Add the classes listed in a file, and return how many it lists."""
         with self._step() as (changes, _):
-            if not (listed := formats.tables.read_class_list(Path(path))):
+            if not (listed := formats.class_lists.read_class_list(Path(path))):
                 raise InputError(f"{Path(path).name} lists no classes.")
             for name, (description, parent) in listed.items():
                 changes.append(Change("created", label=name))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import warnings
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from functools import wraps
@@ -274,25 +275,47 @@ class Project:
         return self.store.cache.problems()
 
     @_guarded
+    def remarks(self) -> list[str]:
+        """On the files that are read only in part, and the RAW and video files that are not."""
+        return self.store.cache.remarks()
+
+    @_guarded
     def import_labels(
-        self, source: StrPath, dry_run: bool = False, *, annotator: str | None = None
+        self,
+        source: StrPath,
+        dry_run: bool = False,
+        *,
+        path_column: str | None = None,
+        label_column: str | None = None,
+        annotator: str | None = None,
     ) -> formats.importing.ImportPlan:
         """Take labels from a file or folder, all or none. No expert is overruled."""
         self.store.scan()
-        plan = formats.importing.plan_import(self.store, _path(source))
+        plan = formats.importing.plan_import(self.store, _path(source), path_column, label_column)
         if not dry_run:
             formats.importing.carry_out(self.store, plan, self.editor(annotator).annotator)
         return plan
 
     @_guarded
     def export(
-        self, /, out: StrPath, format: str | None = None, overwrite: bool = False, **options: Any
+        self,
+        /,
+        out: StrPath,
+        format: str | None = None,
+        overwrite: bool = False,
+        notify: Callable[[str], object] = warnings.warn,
+        **options: Any,
     ) -> int:
-        """Write a data set or a model, with `ExportOptions`. Returns the number of images."""
+        """Write a data set or a model, with `ExportOptions`. Returns the number of images.
+
+        `notify` is told of labelled images that had to be left out.
+        """
         chosen = export.data_sets.ExportOptions.given(options)
         if formats.model.is_model(_path(out), format):
             return export.model.export_model(self.live, _path(out), chosen, overwrite=overwrite)
-        return export.data_sets.export(self.live, _path(out), format, chosen, overwrite=overwrite)
+        return export.data_sets.export(
+            self.live, _path(out), format, chosen, notify, overwrite=overwrite
+        )
 
     @_guarded
     def backup(self, out: StrPath | None = None) -> Path:

@@ -13,7 +13,7 @@ from fieldmark.app.project import Project
 from fieldmark.engine.learning.settings import Settings
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import InputError
-from fieldmark.store.images.folder import folder_labels
+from fieldmark.store.images.folder_levels import folder_labels
 from fieldmark.store.records import class_name
 
 BUDGETS = (50, 100, 150, 200, 300, 400, 500, 600, 800)
@@ -32,7 +32,7 @@ def hidden_truth(project: Project) -> dict[str, str]:
     """Each image's class, read from the folder that it lies in."""
     readable = set(project.store.cache.readable_paths())
     truth = folder_labels(
-        [file for file in project.store.cache.files().values() if file.path in readable]
+        [file for file in project.store.cache.files().values() if file.path in readable], "1"
     )
     if strays := sorted(readable - truth.keys()):
         raise InputError(f"Every image must lie in a class folder, and {strays[0]} does not.")

@@ -18,7 +18,8 @@ from fieldmark.engine.tuning.plans import PLANS
 from fieldmark.engine.tuning.run import Run
 from fieldmark.engine.tuning.team import joined
 from fieldmark.engine.tuning.training_set import Lesson
-from fieldmark.store.images.folder import ImageFolder, folder_labels
+from fieldmark.store.images.folder import ImageFolder
+from fieldmark.store.images.folder_levels import folder_labels
 
 ABLATIONS = {
     "Sup": {"pooling": "plain", "lambdas": (0,)},

@@ -33,6 +33,8 @@ class ImageFile(NamedTuple):
     """A hash that editing the tags leaves as it is."""
     taken: str | None = None
     """The camera's capture time, in ISO 8601."""
+    remark: str | None = None
+    """Why the picture is not all that the file should hold."""
 
     def is_stamped_as(self, now: "ImageFile") -> bool:
         """Whether the file system gives no sign that the file has changed since."""

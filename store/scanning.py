@@ -1,12 +1,13 @@
 """Bringing the list of files up to date with the folder, so that labels follow their pictures."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 
 from fieldmark.store.cache.cache import Cache
 from fieldmark.store.errors import UnreadableImageError
-from fieldmark.store.images.folder import ImageFolder, folder_labels
+from fieldmark.store.images.folder import ImageFolder
+from fieldmark.store.images.folder_levels import folder_levels
 from fieldmark.store.labels.log import Log
 from fieldmark.store.labels.pictures import Picture
 from fieldmark.store.records import ImageFile
@@ -22,7 +23,9 @@ EVIDENCE: tuple[Callable[[Picture | ImageFile], Hashable], ...] = (
 
 
 def rescan(folder: ImageFolder, cache: Cache, log: Log, *, retry_skipped: bool) -> None:
-    found, problems = folder.walk()
+    found, problems = folder.walk(unread := Counter[str]())
+    if unread != (cache.note("unread") or {}):
+        cache.set_note("unread", unread)
     if listed := cache.files():
         folder.check_connected()
     retried = cache.problems() if retry_skipped else {}
@@ -41,7 +44,10 @@ def rescan(folder: ImageFolder, cache: Cache, log: Log, *, retry_skipped: bool) 
             log.move(moved)
         cache.list_files(changed, problems=problems, gone=listed.keys() - files.keys())
     cache.set_note("subfolders", sorted({path.rpartition("/")[0] for path in files}))
-    cache.set_note("class folders", len(set(folder_labels(found).values())))
+    cache.set_note(
+        "class folders",
+        max((len({*level.values()}) for level in folder_levels(found).values()), default=0),
+    )
 
 
 def _as_known(folder: ImageFolder, file: ImageFile, listed: ImageFile | None) -> ImageFile:

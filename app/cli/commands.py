@@ -17,6 +17,7 @@ from fieldmark.app import web
 from fieldmark.app.cli.bars import counting, tuning_bar
 from fieldmark.app.project import Project
 from fieldmark.engine.learning.settings import VARIANTS
+from fieldmark.store.choices import ChoiceNeededError
 from fieldmark.store.errors import FieldmarkError, InputError
 from fieldmark.store.formats.model import is_model
 
@@ -115,6 +116,8 @@ def index(
         _index_with_progress(project, ray)
         for path, reason in project.skipped_files().items():
             typer.echo(f"Skipped {path}: {reason}")
+        for remark in project.remarks():
+            typer.echo(remark)
         now = project.status()
         typer.echo(f"{now.embedded:,} images are ready; {now.skipped_files:,} files were skipped.")
 
@@ -124,10 +127,21 @@ def import_(
     target: Existing,
     source: Annotated[Path, typer.Argument(help="A table, a JSON file or a data set's folder.")],
     dry_run: Annotated[bool, typer.Option("--dry-run", help="Only say what would change.")] = False,
+    path_column: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The column that names the images.")
+    ] = None,
+    label_column: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME", help="The column with the labels, or the level of the class folders."
+        ),
+    ] = None,
 ) -> None:
     """Take labels from a table, a JSON file or a data set's folder."""
     with Project.open(target, second=False) as project:
-        plan = project.import_labels(source, dry_run=dry_run)
+        plan = project.import_labels(
+            source, dry_run=dry_run, path_column=path_column, label_column=label_column
+        )
     typer.echo(f"{'Would import' if dry_run else 'Imported'} {len(plan.changes):,} labels.")
     for remark in plan.remarks():
         typer.echo(remark)
@@ -268,6 +282,7 @@ def export(
             out,
             format,
             overwrite=overwrite,
+            notify=typer.echo,
             sources=[source.strip().lower() for source in sources.split(",")],
             include_predicted=bool(include),
             min_confidence=min_confidence,
@@ -394,6 +409,9 @@ def main() -> None:
         sys.exit(cli(sys.argv[1:] or ["--help"], standalone_mode=False))
     except typer.TyperException as error:
         _fail(error.format_message(), status=2)
+    except ChoiceNeededError as error:
+        options = " and ".join(f"--{name.replace('_', '-')}" for name in error.choices)
+        _fail(f"{error} Use {options}." if options else str(error), status=1)
     except (FieldmarkError, OSError) as error:
         _fail(str(error), status=1)
 

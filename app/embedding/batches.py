@@ -9,11 +9,11 @@ import numpy as np
 from fieldmark.app.embedding.recipe import Recipe
 from fieldmark.app.embedding.vectors import NOT_NUMBERS, as_bytes
 from fieldmark.engine.arrays import Floats
-from fieldmark.engine.backbone.embedder import Embedder, Features, as_pixels
+from fieldmark.engine.backbone.embedder import Embedder, Features, Pixels, as_pixels
 from fieldmark.engine.backbone.runtimes import open_embedder
 from fieldmark.engine.backbone.views import second_view
 from fieldmark.store.errors import UnreadableImageError
-from fieldmark.store.images.decode import decode
+from fieldmark.store.images.decode import decoded
 from fieldmark.store.images.folder import ImageFolder
 from fieldmark.store.records import ImageFile
 
@@ -51,15 +51,11 @@ class Job(NamedTuple):
         embedder, pixels, problems, seen = load_embedder(self.recipe), {}, {}, []
         for file in files:
             try:
-                file, image = self.folder.hashed(file), None
-                assert file.hash
-                if not self.is_known(file.hash):
-                    side = embedder.side * (2 if self.second_views else 1)
-                    image = decode(self.folder.locate(file), at_least=side)
-                    random = np.random.default_rng(int(file.hash, 16))
-                    shown = second_view(image, random) if self.second_views else image
-                    pixels[file.hash] = as_pixels(shown, embedder.side)
-                file = self.folder.identified(file, image)
+                file = self.folder.hashed(file)
+                if self.is_known(content := str(file.hash)):
+                    file = self.folder.identified(file)
+                else:
+                    pixels[content], file = self._read(file, embedder.side)
             except UnreadableImageError as error:
                 problems[file.path] = str(error)
             except OSError as error:
@@ -69,6 +65,14 @@ class Job(NamedTuple):
             seen.append(file)
         features = embedder.features(np.stack(list(pixels.values()))) if pixels else None
         return Passed(seen, problems, list(pixels), features)
+
+    def _read(self, file: ImageFile, side: int) -> tuple[Pixels, ImageFile]:
+        with decoded(self.folder.locate(file), at_least=side * (1 + self.second_views)) as image:
+            random = np.random.default_rng(int(str(file.hash), 16))
+            pixels = as_pixels(second_view(image, random) if self.second_views else image, side)
+            return pixels, self.folder.identified(file, image)._replace(
+                remark=image.info.get("remark")
+            )
 
     def pool(self, passed: Passed, projection: Floats) -> Embedded:
         by_hash: dict[str | None, bytes | None] = {}

@@ -1,7 +1,7 @@
 """Choosing what goes into an export, and saying so on its card."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -23,6 +23,8 @@ from fieldmark.store.formats.card import data_card
 from fieldmark.store.formats.data_set import DataSet, plain
 from fieldmark.store.formats.exporting import check_destination, write_export
 from fieldmark.store.records import Prediction, Source
+
+NAMED = 5
 
 
 @dataclass(frozen=True)
@@ -75,6 +77,7 @@ def export(
     out: Path,
     format_name: str | None,
     options: ExportOptions,
+    notify: Callable[[str], object],
     *,
     overwrite: bool,
 ) -> int:
@@ -91,16 +94,25 @@ def export(
         raise InputError("A split or embeddings need every image to be ready. Try again then.")
     if options.needs_model:
         live.current()
-    data, remarks = _assemble(live, options, with_images=not format.suffix)
+    data, remarks, left_out = _assemble(live, options, with_images=not format.suffix)
+    data = format.arranged(data)
     checks = [" ".join(of_accuracy(accuracy(store))), *of_acceptances(store)]
-    write_export(out, format, data, data_card(data, checks + remarks))
+    write_export(out, format, data, data_card(data, checks + remarks + _lost(left_out, None)))
+    for remark in _lost(left_out, NAMED):
+        notify(remark)
     return len(data.rows)
+
+
+def _lost(paths: list[str], named: int | None) -> list[str]:
+    more = ", and others that the data card names" * (len(paths[:named]) < len(paths))
+    told = "Labelled images left out, since their files are missing, damaged or replaced"
+    return [f"{told}: {len(paths):,} ({', '.join(paths[:named])}{more})."] if paths else []
 
 
 def _assemble(
     live: Live, options: ExportOptions, *, with_images: bool
-) -> tuple[DataSet, list[str]]:
-    """The data set, and remarks for its card."""
+) -> tuple[DataSet, list[str], list[str]]:
+    """The data set, remarks for its card, and the labelled paths that cannot be in it."""
     store, remarks = live.store, []
     rows = predictions(live) if "predicted" in options.wanted else labelled(store)
     wanted, floor = options.wanted, options.min_confidence
@@ -108,6 +120,7 @@ def _assemble(
     if floor:
         remarks.append(f"Model-labelled images under {floor:.0%} confidence are left out.")
     files = store.cache.files_at(row.path for row in rows)
+    left_out = [old.picture.path for old in store.state.replaced() if old.decision.status in wanted]
     ids: dict[str, int] = {}
     if options.embeddings:
         embedded = store.cache.embedded(Recipe.of(store).key)
@@ -116,10 +129,7 @@ def _assemble(
         usable = (
             ids.keys() if options.embeddings else files.keys()
         ) - store.cache.problems().keys()
-        if lost := sum(row.path not in usable for row in rows):
-            remarks.append(
-                f"{lost:,} images are left out, since their files are missing or damaged."
-            )
+        left_out += [row.path for row in rows if row.path not in usable]
         rows = [row for row in rows if row.path in usable]
     data = DataSet(rows, store.folder, files, store.state.columns(), link=options.link)
     if options.split:
@@ -136,7 +146,7 @@ def _assemble(
                 "That backbone was fine-tuned on this project's labels, so a score measured with "
                 "them is too high. For a fair test, undo the fine-tuning and export again."
             )
-    return data, remarks
+    return data, remarks, left_out
 
 
 def labelled(store: Store) -> list[Prediction]:
@@ -159,11 +169,16 @@ def predictions(live: Live) -> list[Prediction]:
 
 def _split(live: Live, data: DataSet, options: ExportOptions, remarks: list[str]) -> DataSet:
     groups = [*quality.surveys.awaited(live, "duplicates"), *_groups(data, options.group_by)]
-    source = "expert" if any(row.source == "expert" for row in data.rows) else "imported"
-    testable = {row.path for row in data.rows if row.source == source}
     shares = [size / sum(options.split) for size in options.split]
-    parts = formats.splitting.split(
-        data.rows, groups, testable=testable, shares=shares, seed=options.seed
+    contents = {path: file.hash for path, file in data.files.items()}
+    parts = formats.splitting.lasting_split(
+        live.store.directory / "splits",
+        data.rows,
+        groups,
+        shares=shares,
+        seed=options.seed,
+        group_by=options.group_by,
+        contents=contents,
     )
     filled = set(parts.values())
     if empty := [
@@ -176,8 +191,8 @@ def _split(live: Live, data: DataSet, options: ExportOptions, remarks: list[str]
             "or more groups to choose from."
         )
     remarks.append(
-        f"The split is {'/'.join(f'{share:.0%}' for share in shares)} of each class's {source} "
-        f"labels, with seed {options.seed}; val and test hold no others. Near-duplicates "
+        f"The split was asked for as {'/'.join(f'{share:.0%}' for share in shares)} of each class, "
+        f"with seed {options.seed}. Val and test hold no model-labelled image. Near-duplicates "
         + (f"and images with the same {options.group_by} " if options.group_by else "")
         + "stay together."
     )

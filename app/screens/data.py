@@ -21,4 +21,6 @@ def class_table(store: Store) -> str:
 
 
 def skipped_files(store: Store) -> str:
-    return render("skipped", files=store.cache.problems(), shown=SKIPPED_SHOWN)
+    return render(
+        "skipped", files=store.cache.problems(), remarks=store.cache.remarks(), shown=SKIPPED_SHOWN
+    )

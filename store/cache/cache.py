@@ -13,12 +13,12 @@ from fieldmark.store.records import ImageFile
 
 FILE_COLUMNS = ", ".join(ImageFile._fields)
 LIST_FILE = f"""
-    INSERT INTO files ({FILE_COLUMNS}, problem) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
+    INSERT INTO files ({FILE_COLUMNS}, problem) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (path) DO UPDATE SET (modified_ns, changed_ns, pixels, problem) =
         (excluded.modified_ns, excluded.changed_ns, excluded.pixels, excluded.problem)
 """
 IDENTIFY_FILE = """
-    UPDATE files SET (hash, pixels, taken, problem) = (?6, ?7, ?8, ifnull(?9, problem))
+    UPDATE files SET (hash, pixels, taken, remark, problem) = (?6, ?7, ?8, ?9, ifnull(?10, problem))
     WHERE (path, location, size, modified_ns, changed_ns) = (?1, ?2, ?3, ?4, ?5)
 """
 LINK_EMBEDDING = """
@@ -120,6 +120,14 @@ class Cache:
         """Why each skipped file was skipped, by path."""
         return dict(
             self._db.rows("SELECT path, problem FROM files WHERE problem IS NOT NULL ORDER BY path")
+        )
+
+    def remarks(self) -> list[str]:
+        """On the files that are read only in part, and the kinds that are not read at all."""
+        sql = "SELECT path || ': ' || remark FROM files WHERE remark NOT NULL ORDER BY +path"
+        unread = (self.note("unread") or {}).items()
+        return [f"{kind} files, which are not read: {n:,}" for kind, n in unread] + self._db.column(
+            sql
         )
 
     def pool_revision(self) -> int:

@@ -27,7 +27,7 @@ TABLES = f"""-- New content gets a new id. `recipe` and `embedding` say how it i
 CREATE TABLE files (
     id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, location BLOB, size INTEGER,
     modified_ns INTEGER, hash TEXT, taken TEXT, problem TEXT, recipe TEXT, embedding INTEGER,
-    changed_ns INTEGER, pixels TEXT
+    changed_ns INTEGER, pixels TEXT, remark TEXT
 )
 
 CREATE INDEX files_by_hash ON files (hash)
@@ -66,6 +66,8 @@ CREATE TABLE notes (name TEXT PRIMARY KEY, value TEXT)
 FROM_SCHEMA_1 = f"""ALTER TABLE files ADD changed_ns INTEGER DEFAULT 0
 
 ALTER TABLE files ADD pixels TEXT
+
+ALTER TABLE files ADD remark TEXT
 
 UPDATE models SET id = ''
 

@@ -1,9 +1,10 @@
 # These load a heavy library, so each is imported when it is first used.
 from . import adding as adding
+from . import class_lists as class_lists
 from . import exporting as exporting
 from . import importing as importing
 from . import model as model
 from . import parquet as parquet
+from . import reading as reading
 from . import splitting as splitting
-from . import tables as tables
 from . import workbooks as workbooks

@@ -9,7 +9,8 @@ from fieldmark.store.directory import Store
 from fieldmark.store.errors import UnreadableImageError
 from fieldmark.store.formats.copies import Names, safe_name
 from fieldmark.store.images.decode import decode
-from fieldmark.store.images.folder import IMAGE_SUFFIXES, content_hash
+from fieldmark.store.images.folder import content_hash
+from fieldmark.store.images.suffixes import IMAGE_SUFFIXES
 
 SUBFOLDER = "added"
 

@@ -9,8 +9,8 @@ from fieldmark.store.formats import tables
 from fieldmark.store.formats.card import CARD_FILE, EMBEDDINGS_FILE, UNSPLIT
 from fieldmark.store.formats.copies import Names, Originals, place_images, safe_name
 from fieldmark.store.formats.data_set import DataSet, incoming
-from fieldmark.store.formats.folder_levels import folder_labels
 from fieldmark.store.images.folder import EXPORT_MANIFEST, ImageFolder
+from fieldmark.store.images.folder_levels import folder_labels
 from fieldmark.store.records import IncomingLabel
 
 

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from fieldmark.store.formats import sheets, workbooks
-from fieldmark.store.formats.data_set import read_text
+from fieldmark.store.formats import sheets
+from fieldmark.store.formats.data_set import WORKBOOK_SUFFIXES, read_text
 from fieldmark.store.formats.headers import Role
 from fieldmark.store.records import ClassInfo, class_name
 
@@ -47,7 +47,7 @@ def _is_table(path: Path, role: Role) -> bool:
 
 
 def _lines(path: Path) -> list[str]:
-    if path.suffix.lower() not in (*workbooks.SUFFIXES, *sheets.OTHER_SPREADSHEETS):
+    if path.suffix.lower() not in (*WORKBOOK_SUFFIXES, *sheets.OTHER_SPREADSHEETS):
         return read_text(path).splitlines()
     tables = ([*sheet.top, *sheet.rest] for sheet in sheets.sheets_in(path, {}))
     return ["\t".join(filter(None, cells)) for _, cells in next(filter(None, tables), [])]

@@ -17,10 +17,15 @@ from fieldmark.store.records import ImageFile, IncomingLabel, Prediction, Source
 
 COLUMNS = ("path", "label", "source", "confidence", "annotator", "labelled_at")
 OWN_COLUMNS = (*COLUMNS, "taken", "split", "soft_labels", "embedding", "copy", "file_name", "image")
+WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 MAX_CELL = 2000
 MAX_DIGITS = 600
 
 Record = dict[str, Any]
+
+
+class NotText(str):
+    """A cell that Excel has turned into something else, so that what was typed is lost."""
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fieldmark.store import formats
 from fieldmark.store.directory import DEFAULT_DIRECTORY, LABELS_FILE, Store
 from fieldmark.store.drafts import check_free, draft_of
 from fieldmark.store.errors import InputError
@@ -17,9 +18,7 @@ from fieldmark.store.formats import (
     hugging_face,
     label_studio,
     ownership,
-    parquet,
     tables,
-    workbooks,
 )
 from fieldmark.store.formats.data_set import DataSet
 from fieldmark.store.images.folder import EXPORT_MANIFEST
@@ -36,8 +35,12 @@ class Format(NamedTuple):
 
 FORMATS = {
     "csv": Format("A table (CSV)", ".csv", tables.write_csv),
-    "xlsx": Format("An Excel workbook", ".xlsx", workbooks.write_workbook),
-    "parquet": Format("A Parquet table", ".parquet", parquet.write_parquet),
+    "xlsx": Format(
+        "An Excel workbook", ".xlsx", lambda *given: formats.workbooks.write_workbook(*given)
+    ),
+    "parquet": Format(
+        "A Parquet table", ".parquet", lambda *given: formats.parquet.write_parquet(*given)
+    ),
     "folders": Format(
         "A folder for each class",
         "",

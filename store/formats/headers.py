@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from fieldmark.store.choices import ChoiceNeededError, Choices, examples, listed
 from fieldmark.store.errors import InputError
-from fieldmark.store.formats.choices import ChoiceNeededError, Choices, examples, listed
 from fieldmark.store.formats.data_set import plain, standard
 
 Row = tuple[str, Sequence[str]]

@@ -50,10 +50,18 @@ class ImportPlan:
         ]
 
 
-def plan_import(store: Store, source: Path) -> ImportPlan:
+def plan_import(
+    store: Store, source: Path, path_column: str | None, label_column: str | None
+) -> ImportPlan:
     problems = store.cache.problems()
     files = {file.path: file for file in store.cache.files().values() if file.path not in problems}
-    rows, unknown = read_source(source.resolve(), store.folder, list(files.values()))
+    rows, unknown = read_source(
+        source.resolve(),
+        store.folder,
+        list(files.values()),
+        path_column=path_column,
+        label_column=label_column,
+    )
     if unknown and not rows:
         raise InputError(
             f"No image in {source.name} is in this project; the first is {unknown[0]!r}."

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
+from fieldmark.store.choices import ChoiceNeededError, Choices, examples, listed
 from fieldmark.store.errors import InputError
-from fieldmark.store.formats.choices import ChoiceNeededError, Choices, examples, listed
 from fieldmark.store.formats.data_set import DataSet, Record, incoming, write_json
 from fieldmark.store.images.folder import IMAGE_SUFFIXES
 from fieldmark.store.records import TRUSTED, IncomingLabel

@@ -4,9 +4,9 @@ import os
 import unicodedata
 from pathlib import Path
 
+from fieldmark.store.choices import listed
 from fieldmark.store.errors import InputError
 from fieldmark.store.formats import card, fiftyone, hugging_face, tables
-from fieldmark.store.formats.choices import listed
 from fieldmark.store.images.folder import EXPORT_MANIFEST
 
 # File managers leave these wherever one looks.

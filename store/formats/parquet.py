@@ -6,6 +6,8 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pyarrow as pa
+from pyarrow.parquet import ParquetFile, ParquetWriter
 
 from fieldmark.store.errors import InputError
 from fieldmark.store.formats.data_set import DataSet
@@ -15,9 +17,6 @@ GROUP = 50_000
 
 
 def write_parquet(out: Path, data: DataSet) -> None:
-    import pyarrow as pa
-    from pyarrow.parquet import ParquetWriter
-
     types = {name: pa.float64() if name == "confidence" else pa.string() for name in data.header}
     schema, records = pa.schema(types), data.records()
     if data.embeddings is not None:
@@ -34,9 +33,6 @@ def write_parquet(out: Path, data: DataSet) -> None:
 
 def rows(path: Path) -> Iterator[tuple[str, Sequence[str]]]:
     """The header, then each row as text. Columns of lists and of bytes are left out."""
-    import pyarrow as pa
-    from pyarrow.parquet import ParquetFile
-
     allowance, number = Allowance(path), 0
     try:
         with path.open("rb") as content:

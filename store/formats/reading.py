@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from fieldmark.store.choices import Choices
 from fieldmark.store.errors import InputError
 from fieldmark.store.formats import (
     coco,
@@ -17,14 +18,13 @@ from fieldmark.store.formats import (
     sheets,
     tables,
 )
-from fieldmark.store.formats.choices import Choices
 from fieldmark.store.formats.class_folders import read_class_folders
 from fieldmark.store.formats.copies import Originals
 from fieldmark.store.formats.data_set import Record, parse_json, plain, read_text
-from fieldmark.store.formats.folder_levels import folder_levels, level_examples
 from fieldmark.store.formats.headers import column_examples
 from fieldmark.store.formats.matching import PathMatcher
 from fieldmark.store.images.folder import EXPORT_MANIFEST, ImageFolder
+from fieldmark.store.images.folder_levels import folder_levels, level_examples
 from fieldmark.store.records import ImageFile, IncomingLabel
 
 FOLDER_HEADINGS = ("folder", "directory", "rootfolder")

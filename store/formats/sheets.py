@@ -9,9 +9,9 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
 
+from fieldmark.store import formats
 from fieldmark.store.errors import InputError
-from fieldmark.store.formats import parquet, workbooks
-from fieldmark.store.formats.data_set import read_text
+from fieldmark.store.formats.data_set import WORKBOOK_SUFFIXES, NotText, read_text
 from fieldmark.store.formats.headers import NoHeaderError, Role, Row, ask_for_columns, column_names
 from fieldmark.store.images.folder import IMAGE_SUFFIXES
 
@@ -47,7 +47,7 @@ def records(sheet: Sheet, roles: Mapping[str, Role]) -> Iterator[tuple[str, dict
             )
         row = dict.fromkeys(roles, "") | dict(zip(columns, cells, strict=False))
         for name in roles:
-            if isinstance(row[name], workbooks.NotText):
+            if isinstance(row[name], NotText):
                 raise InputError(f"{origin}: the {name} is a date or an error. Type it as text.")
         yield origin, row
 
@@ -73,10 +73,14 @@ def sheets_in(path: Path, roles: Mapping[str, Role]) -> list[Sheet]:
     suffix = path.suffix.lower()
     if suffix in OTHER_SPREADSHEETS:
         raise InputError(f"Fieldmark does not read {path.suffix}. Save it as .xlsx or CSV.")
-    if suffix in workbooks.SUFFIXES:
-        found = workbooks.sheets(path)
+    if suffix in WORKBOOK_SUFFIXES:
+        found = formats.workbooks.sheets(path)
     else:
-        found = {path.name: parquet.rows(path) if suffix == ".parquet" else _csv_rows(path, roles)}
+        found = {
+            path.name: formats.parquet.rows(path)
+            if suffix == ".parquet"
+            else _csv_rows(path, roles)
+        }
     return [sheet_of(name, rows) for name, rows in found.items()]
 
 

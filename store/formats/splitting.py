@@ -27,21 +27,28 @@ def lasting_split(
     shares: Sequence[float],
     seed: int,
     group_by: str | None,
+    contents: Mapping[str, str | None] = {},
 ) -> dict[str, str]:
     """A split of people's labels, in which an image stays where the same request last put it.
 
-    Each request has a file in the folder `memory`.
+    Each request has a file in the folder `memory`. An image is known there by its entry in
+    `contents`, so that it keeps its part when it is moved.
     """
     request = json.dumps([[round(share, 6) for share in shares], seed, group_by or ""])
     file = memory / f"{hashlib.sha256(request.encode()).hexdigest()[:16]}.json"
-    earlier = parse_json(read_text(file), str(file)) if file.exists() else {}
+    known = parse_json(read_text(file), str(file)) if file.exists() else {}
+    keys = {row.path: contents.get(row.path) or row.path for row in rows}
     testable = {row.path for row in rows if row.source == "expert"}
-    for kept in (earlier, {}):
-        parts = split(rows, groups, testable=testable, shares=shares, seed=seed, earlier=kept)
+    for kept in (known, {}):
+        earlier = {path: kept[key] for path, key in keys.items() if key in kept}
+        parts = split(rows, groups, testable=testable, shares=shares, seed=seed, earlier=earlier)
         # Where labels were taken back, keeping the rest in place can leave a part empty.
         if len(set(parts.values())) == sum(map(bool, shares)):
             with draft_of(file) as draft:
-                draft.write_text(json.dumps(kept | parts), encoding="utf-8")
+                draft.write_text(
+                    json.dumps(kept | {keys[path]: part for path, part in parts.items()}),
+                    encoding="utf-8",
+                )
             break
     return parts
 

@@ -6,11 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from fieldmark.store.formats import sheets
-from fieldmark.store.formats.class_lists import read_class_list
 from fieldmark.store.formats.data_set import DataSet, Record
 from fieldmark.store.formats.headers import Role
-
-__all__ = ["label_roles", "read_class_list", "read_table", "write_csv", "write_table"]
 
 PATH_HEADINGS = (
     ("path",),

@@ -8,24 +8,20 @@ from pathlib import Path
 from typing import Any
 from zipfile import ZipFile
 
+import openpyxl
+import xlsxwriter
+
 from fieldmark.store.errors import InputError
-from fieldmark.store.formats.data_set import DataSet
+from fieldmark.store.formats.data_set import DataSet, NotText
 from fieldmark.store.formats.limits import CELL_BYTES, Allowance
 
-SUFFIXES = (".xlsx", ".xlsm")
 MOST_ROWS = 1_048_575
 # Those that Excel, which keeps 15 digits, can show just as they were written.
 NUMBER = re.compile(r"(?!-0\.?0*$)-?(?!.{16})(0|[1-9][0-9]*)(\.[0-9]+)?")
 NAMES = ("path", "label", "annotator")
 
 
-class NotText(str):
-    """A cell that Excel has turned into something else, so that what was typed is lost."""
-
-
 def write_workbook(out: Path, data: DataSet) -> None:
-    import xlsxwriter
-
     if len(data.rows) > MOST_ROWS:
         raise InputError(f"A sheet holds at most {MOST_ROWS:,} images. Choose another format.")
     options = {"constant_memory": True, "tmpdir": out.parent, "use_zip64": True}
@@ -56,8 +52,6 @@ def write_workbook(out: Path, data: DataSet) -> None:
 
 def sheets(path: Path) -> dict[str, Iterator[tuple[str, Sequence[str]]]]:
     """The rows of each visible sheet, as the text that Excel shows."""
-    import openpyxl
-
     allowance, markup = Allowance(path), Allowance(path, least=10**7, ratio=50)
     try:
         with ZipFile(path) as archive:

@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
@@ -185,8 +186,6 @@ def _first_bands(path: Path, tags: tiff_tags.Tags) -> Image.Image:
 
 def _samples(path: Path, tags: tiff_tags.Tags | None) -> np.ndarray:
     """The values of a TIFF, or else a PNG, as rows x columns x bands."""
-    import imagecodecs
-
     logging.getLogger("imagecodecs").setLevel(logging.ERROR)
     read = imagecodecs.tiff_decode if tags else imagecodecs.png_decode
     values = np.asarray(read(path.read_bytes()))

@@ -4,27 +4,35 @@ It is exact, since frames of one fixed camera look alike to any perceptual hash.
 """
 
 import hashlib
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 from PIL import Image
 
 from fieldmark.store.errors import UnreadableImageError
-from fieldmark.store.images.decode import decode
+from fieldmark.store.images.decode import decoded
 
 JPEG_START, JPEG_END, START_OF_SCAN, FILL = b"\xff\xd8", b"\xff\xd9", 0xDA, 0xFF
+STRIP = 256
 JPEG_TAGS = {*range(0xE0, 0xF0), 0xFE}
 
 
-def pixel_hash(path: Path, decoded: Image.Image | None = None) -> str | None:
-    """None for a file that is no picture. `decoded` saves decoding it again."""
+def pixel_hash(path: Path, picture: Image.Image | None = None) -> str | None:
+    """None for a file that is no picture. `picture` saves decoding it again."""
     with path.open("rb") as file:
         if file.read(2) == JPEG_START:
             return _digest(_without_tags(file.read()))
-    try:
-        picture = decoded or decode(path)
-    except UnreadableImageError:
-        return None
-    return _digest(str(picture.size).encode() + picture.tobytes())
+    with (
+        suppress(UnreadableImageError),
+        nullcontext(picture) if picture else decoded(path) as whole,
+    ):
+        width, height = whole.size
+        # In strips, since a copy of a large picture would double its memory.
+        strips = (
+            whole.crop((0, top, width, min(top + STRIP, height))) for top in range(0, height, STRIP)
+        )
+        return _digest(str(width).encode() + "".join(_digest(s.tobytes()) for s in strips).encode())
+    return None
 
 
 def _without_tags(jpeg: bytes) -> bytes:

@@ -2,24 +2,20 @@
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from fieldmark.store import images
 from fieldmark.store.errors import FolderAwayError, InputError, UnreadableImageError
+from fieldmark.store.images.suffixes import IMAGE_SUFFIXES, unread_kinds
 from fieldmark.store.records import ImageFile
 
 if TYPE_CHECKING:
     from PIL.Image import Image
 
-IMAGE_SUFFIXES = (
-    *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff"),
-    *(".webp", ".avif", ".heic", ".heif", ".hif", ".bmp", ".gif"),
-)
 # Written at the top of each export with images, so that its copies are not taken for new images.
 EXPORT_MANIFEST = "fieldmark-export.csv"
-SPLITS = {"train", "val", "valid", "validation", "test"}
 SYSTEM_FOLDERS = ("__MACOSX", "@eaDir", "$RECYCLE.BIN", "System Volume Information")
 
 
@@ -28,8 +24,11 @@ class ImageFolder:
         self.root = root
         self.name = os.fsencode(root.name).decode("utf-8", "backslashreplace")
 
-    def walk(self) -> tuple[list[ImageFile], dict[str, str]]:
-        """Every image file by path, and the reason for each entry that could not be looked at."""
+    def walk(self, unread: Counter[str] | None = None) -> tuple[list[ImageFile], dict[str, str]]:
+        """Every image file by path, and the reason for each entry that could not be looked at.
+
+        RAW and video files are counted in `unread`.
+        """
         if not self.root.is_dir():
             self.check_connected()
         files: list[ImageFile] = []
@@ -53,6 +52,8 @@ class ImageFolder:
                 continue
             if prefix and any(entry.name == EXPORT_MANIFEST for entry in entries):
                 continue
+            if unread is not None:
+                unread += unread_kinds(entry.name for entry in entries)
             for entry in entries:
                 relative = prefix + entry.name
                 if entry.name.startswith(".") or entry.name in SYSTEM_FOLDERS:
@@ -113,13 +114,6 @@ def check_is_folder(path: Path) -> None:
 def content_hash(path: Path) -> str:
     with path.open("rb") as content:
         return hashlib.file_digest(content, "sha256").hexdigest()[:32]
-
-
-def folder_labels(files: Sequence[ImageFile]) -> dict[str, str]:
-    """Each file's class by path: its top folder, or the one below train, val or test."""
-    paths = [file.path for file in files if "/" in file.path]
-    is_split = all(p.count("/") > 1 and p.partition("/")[0].lower() in SPLITS for p in paths)
-    return {path: path.split("/", 2)[is_split] for path in paths}
 
 
 def _image_file(relative: str, stat: os.stat_result | None = None) -> ImageFile:

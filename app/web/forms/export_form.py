@@ -1,5 +1,6 @@
 """Exports and the report, as downloads from the Data screen."""
 
+import html
 import tempfile
 import zipfile
 from collections.abc import Callable
@@ -65,6 +66,7 @@ def build(project: Project) -> None:
         count = project.export(
             folder / EXPORTS[form[format]][1],
             form[format],
+            notify=lambda remark: gr.Warning(html.escape(remark), None),
             sources=form[sources],
             min_confidence=form[floor] / 100,
             split=(100 - 2 * each, each, each) if each else (),

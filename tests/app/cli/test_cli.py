@@ -7,6 +7,7 @@ from pathlib import Path
 
 import pytest
 import typer
+from PIL import Image
 
 from fieldmark.app import Project
 from fieldmark.app.cli.commands import cli
@@ -78,6 +79,27 @@ def test_no_command_makes_a_second_project_beside_one_kept_elsewhere(
     assert [file.name for file in folder.iterdir()] == ["a.jpg"]
     shutil.rmtree(tmp_path / "kept")
     assert fieldmark("import", folder, table).stdout.startswith("Imported 1")
+
+
+def test_columns_are_chosen_and_what_is_left_out_is_named(fieldmark, tmp_path, make_images):
+    folder = make_images(tmp_path / "photos", "a.jpg", "b.jpg", "cut.png")
+    Image.effect_noise((200, 200), 50).save(cut := folder / "cut.png")
+    cut.write_bytes(cut.read_bytes()[:-9000])
+    for name in ("a.CR2", "lone.CR2", "clip.mp4"):
+        (folder / name).touch()
+    said = fieldmark("index", folder).stdout
+    assert "cut.png: incomplete" in said and "video files" in said
+    assert "RAW files, which are not read: 1" in said
+    (table := tmp_path / "in.csv").write_text("Bild;Art\na.jpg;Fuchs\nb.jpg;Hase\n")
+    assert "--path-column" in fieldmark("import", folder, table).stderr
+    chosen = ("--path-column", "Bild", "--label-column", "art")
+    assert fieldmark("import", folder, table, *chosen).stdout.startswith("Imported 2 labels")
+    (folder / "b.jpg").unlink()
+    assert (
+        "missing, damaged or replaced: 1 (b.jpg)"
+        in fieldmark("export", folder, tmp_path / "out").stdout
+    )
+    assert "(b.jpg)" in (tmp_path / "out/data-card.txt").read_text()
 
 
 def test_quick_commands_load_no_heavy_library():

@@ -11,8 +11,9 @@ import pyarrow.parquet
 import pytest
 
 from fieldmark.app import FieldmarkError
+from fieldmark.store.formats.class_lists import read_class_list
 from fieldmark.store.formats.reading import source_choices
-from fieldmark.store.formats.tables import read_class_list, read_table
+from fieldmark.store.formats.tables import read_table
 
 CAPPED = """
 import resource, sys, pathlib

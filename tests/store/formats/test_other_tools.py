@@ -6,12 +6,12 @@ import json
 import openpyxl
 import pytest
 
+from fieldmark.store.choices import ChoiceNeededError
 from fieldmark.store.errors import InputError
-from fieldmark.store.formats.choices import ChoiceNeededError
-from fieldmark.store.formats.folder_levels import folder_labels
+from fieldmark.store.formats.class_lists import read_class_list
 from fieldmark.store.formats.reading import read_source, source_choices
-from fieldmark.store.formats.tables import read_class_list
 from fieldmark.store.images.folder import ImageFolder
+from fieldmark.store.images.folder_levels import folder_labels
 
 PATHS = ("A/Card1/1.JPG", "A/Card1/2.JPG", "B/Card1/1.JPG", "leaf (1).jpg", "obj_2.jpg")
 

@@ -10,7 +10,7 @@ from PIL import Image
 
 from fieldmark.store.errors import UnreadableImageError
 from fieldmark.store.images import colours, decode
-from fieldmark.store.images.unread import unread_kinds
+from fieldmark.store.images.suffixes import unread_kinds
 
 NOISE = np.random.default_rng(0).integers(0, 256, (96, 64, 3), dtype=np.uint8)
 RAMP = np.tile(np.linspace(0, 1, 64), (32, 1))

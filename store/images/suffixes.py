@@ -1,11 +1,13 @@
-"""Counting the files from cameras that Fieldmark does not read."""
+"""Which files are read, and counting those from cameras that are not."""
 
 from collections import Counter
 from collections.abc import Iterable
 
-from fieldmark.store.images.folder import IMAGE_SUFFIXES
-
-SUFFIXES = {
+IMAGE_SUFFIXES = (
+    *(".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".tif", ".tiff"),
+    *(".webp", ".avif", ".heic", ".heif", ".hif", ".bmp", ".gif"),
+)
+UNREAD_SUFFIXES = {
     "RAW": (
         *(".3fr", ".arw", ".cr2", ".cr3", ".crw", ".dcr", ".dng", ".erf", ".fff", ".gpr"),
         *(".iiq", ".kdc", ".mef", ".mos", ".mrw", ".nef", ".nrw", ".orf", ".ori", ".pef"),
@@ -21,7 +23,9 @@ SUFFIXES = {
 def unread_kinds(names: Iterable[str]) -> Counter[str]:
     """How many of one folder's files are "RAW" and "video". A RAW beside its JPEG is left out."""
     lower = [name.lower() for name in names if not name.startswith(".")]
-    unread = [(kind, n) for kind, ends in SUFFIXES.items() for n in lower if n.endswith(ends)]
+    unread = [
+        (kind, n) for kind, ends in UNREAD_SUFFIXES.items() for n in lower if n.endswith(ends)
+    ]
     if not unread:
         return Counter()
     read = {_stem(name) for name in lower if name.endswith(IMAGE_SUFFIXES)}

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from fieldmark.store.formats.choices import ChoiceNeededError, examples
+from fieldmark.store.choices import ChoiceNeededError, examples
 from fieldmark.store.records import ImageFile
 
 SPLIT = re.compile(r"(?<![a-z])(train(ing)?|val(id(ation)?)?|test(ing)?|eval)(?![a-z])", re.I)
