@@ -27,6 +27,7 @@ RESTS: dict[Kind, tuple[float, float]] = {
     "backing up": (600, 0),
     "clearing": (60, 0),
 }
+LONGEST_REST = 600
 # While images wait, most of the time goes to embedding them.
 REST_FROM_RETRAINING = (1, 3)
 
@@ -69,7 +70,7 @@ class Worker:
 
     def _has_rested(self, kind: Kind, seconds: float, times: float) -> bool:
         at, took = self._ended.get(kind, (-float("inf"), 0))
-        return time.monotonic() - at >= max(seconds, times * took)
+        return time.monotonic() - at >= min(max(seconds, times * took), LONGEST_REST)
 
     def _attempt(self, kind: Kind) -> Generator[None]:
         started = time.monotonic()

@@ -8,7 +8,7 @@ import numpy as np
 
 from fieldmark.app.model.advice import Advice
 from fieldmark.app.quality.accuracy import general_check, interval
-from fieldmark.engine.arrays import UNLABELLED, Floats
+from fieldmark.engine.arrays import UNLABELLED, Floats, Ints
 from fieldmark.engine.statistics.confusion import expected_confusion, look_alike_groups
 from fieldmark.engine.statistics.intervals import TAIL, clopper_pearson, fewest_in_set, most_in_set
 
@@ -76,10 +76,14 @@ class ClassReport:
         self._samples.sort(key=lambda sample: -sample[0].id)
 
     @cached_property
+    def _guessed(self) -> Ints:
+        return np.flatnonzero(~self._advice.settled | self._advice.standings.are("accepted"))
+
+    @cached_property
     def confusion(self) -> Floats:
         """[guessed, true] over the items that no person has labelled, in the model's classes."""
         advice, snapshot = self._advice, self._advice.model.snapshot
-        rows = np.flatnonzero(~advice.settled | advice.standings.are("accepted"))
+        rows = self._guessed
         number = {own: place for place, own in enumerate(advice.model.classes)}
         checked = np.zeros((len(number), len(number)))
         for draw in self._general[1] if self._general else ():
@@ -90,6 +94,16 @@ class ClassReport:
         # Until the next model, one that was merged or deleted has no place here.
         stands = np.array([advice.known.id_of(own) == own for own in number], dtype=bool)
         return counts * np.outer(stands, stands)
+
+    def members(self, guessed: str, true: str) -> Ints:
+        """The rows that a cell of `confusion` most likely stands for, as many as it says."""
+        advice, rows = self._advice, self._guessed
+        cell = advice.number(guessed), advice.number(true)
+        if max(cell) >= len(self.confusion):
+            return rows[:0]
+        rows = rows[advice.model.snapshot.guesses[rows, 0] == cell[0]]
+        likeliest = np.argsort(-advice.chance_of(true)[rows], kind="stable")
+        return rows[likeliest[: round(self.confusion[cell])]]
 
     def look_alikes(self) -> list[tuple[list[str], Floats]]:
         """The blocks of the confusion matrix in which the confusion lies."""

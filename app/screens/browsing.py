@@ -1,8 +1,7 @@
-"""Pages of images for the grid: one predicted class, a cluster, look-alikes, or a filtered list."""
+"""The Grid's filters, and the page that they lead to."""
 
-from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Literal
 
@@ -10,13 +9,19 @@ import numpy as np
 
 from fieldmark.app.model.advice import Advice
 from fieldmark.app.model.published import Model
-from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, Mask
-from fieldmark.engine.learning.clusters import clusters
+from fieldmark.app.quality.class_figures import ClassReport
+from fieldmark.app.screens.pages import (
+    PAGE,
+    Page,
+    class_examples,
+    class_page,
+    group_page,
+    suggested_page,
+)
+from fieldmark.engine.arrays import UNLABELLED, Ints, Mask
 from fieldmark.store.cache.cache import Cache
 from fieldmark.store.records import TRUSTED
 
-PAGE = 48
-CLASS_EXAMPLES = 8
 MOST_COMPARED = 10_000
 Showing = Literal[
     "suggested",
@@ -51,17 +56,11 @@ class Filters:
     """Only these paths, such as a region of the map."""
 
 
-@dataclass(frozen=True)
-class Page:
-    kind: Literal["class", "cluster", "list"]
-    paths: list[str]
-    matching: int
-    label: str | None = None
-    examples: list[str] = field(default_factory=list)
-
-
 def next_page(advice: Advice, filters: Filters, *, without: Collection[str]) -> Page:
     rows = _with_status(advice, filters.showing)
+    if filters.label and filters.mistaken_for:
+        cell = ClassReport(advice).members(filters.label, filters.mistaken_for)
+        rows, filters = np.intersect1d(rows, cell), replace(filters, label="")
     rows = rows[_passing(advice, filters)[rows]]
     # An image that awaits a check must not be seen beside its guess.
     rows = rows[~advice.mask([*without, *advice.awaited])[rows]]
@@ -71,19 +70,13 @@ def next_page(advice: Advice, filters: Filters, *, without: Collection[str]) -> 
     elif filters.mistaken_for:
         rows = rows[np.argsort(-advice.chance_of(filters.mistaken_for)[rows], kind="stable")]
         examples = class_examples(advice, filters.mistaken_for)
-    elif len(rows) and filters.showing in ("suggested", "clusters"):
-        guessed = rows[advice.best[0][rows] != UNLABELLED]
-        if filters.showing == "clusters" or not len(guessed):
-            return _cluster_page(advice, rows)
-        return _class_page(advice, guessed)
+    elif len(rows) and filters.showing == "clusters":
+        return group_page(advice, rows)
+    elif len(rows) and filters.showing == "suggested":
+        # Whoever asks for a class's guesses, or for doubtful ones, wants them all.
+        wants_all = filters.label or (filters.min_confidence, filters.max_confidence) != (0, 1)
+        return (class_page(advice, rows) if wants_all else None) or suggested_page(advice, rows)
     return Page("list", advice.items_at(rows[:PAGE]), len(rows), examples=examples)
-
-
-def class_examples(advice: Advice, label: str) -> list[str]:
-    first = advice.items_at(np.flatnonzero(advice.labels == advice.number(label))[:CLASS_EXAMPLES])
-    return list(dict.fromkeys(advice.pinned[advice.known.id_of(label) or 0] + first))[
-        :CLASS_EXAMPLES
-    ]
 
 
 def _with_status(advice: Advice, showing: Showing) -> Ints:
@@ -134,37 +127,6 @@ def _most_alike_first(model: Model, rows: Ints, path: str) -> Ints:
         by_anchor = points[: len(model.snapshot.neighbours)].astype(np.float32) @ point
         rows = rows[np.argpartition(-by_anchor[anchors[rows]], MOST_COMPARED)[:MOST_COMPARED]]
     return rows[np.argsort(-(points[rows].astype(np.float32) @ point), kind="stable")]
-
-
-def _class_page(advice: Advice, rows: Ints) -> Page:
-    """The class with the most likely-right guesses waiting, its likeliest strangers first."""
-    labels, confidences = (part[rows] for part in advice.best)
-    best = np.bincount(labels, confidences**2).argmax()
-    members = rows[labels == best][np.argsort(confidences[labels == best], kind="stable")]
-    # The surest fill the page, so that a doubtful tail waits for a better model.
-    label, paths = advice.name(int(best)), advice.items_at(members[-PAGE:])
-    return Page("class", paths, len(rows), label, class_examples(advice, label))
-
-
-def _cluster_page(advice: Advice, rows: Ints) -> Page:
-    """The best cluster to name: large, tight, and with few labels in it."""
-    cluster, similarity = _clusters(advice.model)
-    labels_in = Counter(cluster[advice.standings.class_ids > 0].tolist())
-    sizes = np.bincount(cluster[rows])
-    tightness = np.bincount(cluster[rows], similarity[rows]) / np.maximum(sizes, 1)
-    worth = np.minimum(sizes, PAGE) * tightness**4
-    best = max(np.flatnonzero(sizes).tolist(), key=lambda c: (not labels_in[c], worth[c]))
-    members = rows[cluster[rows] == best]
-    return Page(
-        "cluster", advice.items_at(members[np.argsort(similarity[members])][-PAGE:]), len(rows)
-    )
-
-
-@lru_cache(maxsize=1)
-def _clusters(model: Model) -> tuple[Ints, Floats]:
-    snapshot = model.snapshot
-    cluster, similarity = clusters(snapshot.points[: len(snapshot.neighbours)])
-    return cluster[snapshot.anchors], similarity[snapshot.anchors]
 
 
 @lru_cache(maxsize=1)

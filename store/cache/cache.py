@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from fieldmark.store.cache.schema import SKIPPED
 from fieldmark.store.database import LISTED, Connection, Database, listed
+from fieldmark.store.errors import CacheClearedError
 from fieldmark.store.records import ImageFile
 
 FILE_COLUMNS = ", ".join(ImageFile._fields)
@@ -181,7 +182,12 @@ class Cache:
 
     def add_embeddings(self, recipe: str, by_hash: Mapping[str, bytes]) -> None:
         sql = "INSERT OR IGNORE INTO embeddings (recipe, hash, data) VALUES (?, ?, ?)"
-        self._db.run_each(sql, [(recipe, *row) for row in by_hash.items()])
+        has_projection = "SELECT 1 FROM projections WHERE recipe IN (?1, replace(?1, '/views', ''))"
+        with self._db.transaction():
+            # They would lie among others that the next projection makes.
+            if by_hash and not self._db.value(has_projection, recipe):
+                raise CacheClearedError("The cache was deleted meanwhile. Try again.")
+            self._db.run_each(sql, [(recipe, *row) for row in by_hash.items()])
 
     def discard_embeddings(self, ids: Sequence[int], problem: str) -> None:
         """Their files are skipped until they are tried again."""

@@ -2,10 +2,13 @@
 
 import shutil
 
+import grid_pages
 from PIL import ExifTags, Image
 
+from fieldmark.app.quality.class_figures import ClassReport
 from fieldmark.app.screens.assignments import Assignments
 from fieldmark.app.screens.browsing import Filters, next_page
+from fieldmark.app.screens.label import Hand, cards
 
 
 def page(project, **filters):
@@ -15,7 +18,7 @@ def page(project, **filters):
 def test_a_class_page_has_its_likeliest_strangers_first(project, truth):
     project.label({path: truth[path] for path in project.next(30)})
     project.train()
-    found = page(project)
+    found = page(project, min_confidence=0.01)
     guesses = {p.path: p for p in project.predictions()}
     assert {(guesses[p].label, guesses[p].source) for p in found.paths} == {
         (found.label, "predicted")
@@ -31,6 +34,34 @@ def test_a_class_page_has_its_likeliest_strangers_first(project, truth):
     project.editor().label({}, rejected={found.paths[-1]: found.label})
     project.train()
     assert found.label not in [s.label for s in project.suggestions(found.paths[-1], 20)]
+
+
+def test_a_newcomer_who_follows_the_grid_gets_more_groups_and_few_wrong_guesses(project, truth):
+    kinds, right, shown = zip(*grid_pages.follow(project, truth, 9), strict=True)
+    assert kinds.count("cluster") > 3 and project.status().classes > 3
+    guesses = [(r, n) for kind, r, n in zip(kinds, right, shown, strict=True) if kind == "class"]
+    assert sum(n - r for r, n in guesses) < 24
+
+
+def test_a_cell_of_the_matrix_opens_as_many_images_as_it_says(project, truth):
+    project.label({path: truth[path] for path in project.next(16)})
+    names, counts = ClassReport(project.live.current()).look_alikes()[0]
+    for row, column in ((0, 0), (0, 1), (1, 0)):
+        found = page(project, showing="all", label=names[row], mistaken_for=names[column])
+        assert found.matching == round(counts[row, column])
+    assert round(counts[0, 1] + counts[1, 0]) > 0
+
+
+def test_what_each_expert_holds_outlasts_a_restart(project):
+    def questions(expert):
+        hand = Hand(waiting=[], held=[], more=8)
+        return {
+            card["path"]
+            for card in cards(project.live, Assignments(project.store.cache), expert, hand)
+        }
+
+    first, second = questions("first"), questions("second")
+    assert len(first | second) == 16
 
 
 def test_filters_by_folder_time_annotator_and_status(project, moths):
