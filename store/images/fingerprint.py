@@ -22,9 +22,11 @@ def pixel_hash(path: Path, picture: Image.Image | None = None) -> str | None:
     with path.open("rb") as file:
         if file.read(2) == JPEG_START:
             return _digest(_without_tags(file.read()))
+        # A HEIC file gives whichever of its previews is large enough, so the size must be fixed.
+        picture = None if file.read(6).endswith(b"ftyp") else picture
     with (
         suppress(UnreadableImageError),
-        nullcontext(picture) if picture else decoded(path) as whole,
+        nullcontext(picture) if picture else decoded(path, at_least=STRIP) as whole,
     ):
         width, height = whole.size
         # In strips, since a copy of a large picture would double its memory.

@@ -11,6 +11,8 @@ from PIL import Image, PngImagePlugin
 from fieldmark.app import Project
 from fieldmark.app.editor import Shown
 from fieldmark.app.screens.pictures import jpeg_of
+from fieldmark.store.images.decode import decode
+from fieldmark.store.images.fingerprint import pixel_hash
 
 
 def exported(project, tmp_path):
@@ -95,6 +97,14 @@ def test_a_label_stays_when_tags_are_edited_moved_or_not(small, name, is_indexed
     (root / name).rename(root / "north" / f"tagged-{name}")
     small.scan()
     assert small.labels() == {f"north/tagged-{name}": "X"}
+
+
+def test_a_heic_file_has_one_pixel_hash_however_it_was_decoded(tmp_path):
+    Image.effect_noise((640, 480), 40).convert("RGB").save(
+        file := tmp_path / "a.heic", thumbnails=[128]
+    )
+    assert decode(file, at_least=64).width < 640
+    assert pixel_hash(file, decode(file, at_least=64)) == pixel_hash(file)
 
 
 def test_an_unlabelled_copy_takes_over_and_a_labelled_one_keeps_its_own(small, tmp_path):
