@@ -40,5 +40,13 @@ def file_errors() -> Iterator[None]:
     except FieldmarkError:
         raise
     except OSError as error:
-        cause = f"Cannot use {error.filename}: {error.strerror}." if error.filename else str(error)
-        raise FileError(cause) from error
+        raise FileError(told(error)) from error
+
+
+def told(error: Exception) -> str:
+    """Any error as one line for the user."""
+    if isinstance(error, OSError) and error.filename:
+        return f"Cannot use {error.filename}: {error.strerror}."
+    return " ".join(
+        (str(error) if isinstance(error, FieldmarkError | OSError) else repr(error)).split()
+    )

@@ -1,9 +1,11 @@
 """The facts in the bar above every screen."""
 
 from dataclasses import asdict
+from functools import lru_cache
 from typing import Any
 
 from fieldmark.app.jobs.lanes import LOG_FILE
+from fieldmark.app.quality.reviewing import replaced_files
 from fieldmark.app.status import status_of
 from fieldmark.app.tuning import progress
 from fieldmark.store.directory import Store
@@ -22,6 +24,7 @@ def overview(store: Store) -> dict[str, Any]:
             cache.count_skipped(),
         ],
         "check": _check(store),
+        "held_back": _held_back(store, store.log.revision()),
         "class_folders": 0 if status.labelled else cache.note("class folders"),
         "worker": store.jobs["embedding"].progress | {"error": _trouble(store)},
         "tuning": progress.current(store),
@@ -35,6 +38,11 @@ def overview(store: Store) -> dict[str, Any]:
 def retry_jobs(store: Store) -> None:
     for job in store.jobs.all():
         store.jobs.forgive(job.kind)
+
+
+@lru_cache(maxsize=1)
+def _held_back(store: Store, _revision: int) -> int:
+    return len(replaced_files(store))
 
 
 def _trouble(store: Store) -> str | None:

@@ -98,6 +98,7 @@ interface Overview {
   class_folders: number;
   class_list: KnownClass[];
   check: Check | null;
+  held_back: number;
   failed_jobs: Record<string, string>;
   worker: { error?: string; seconds?: number };
   tuning: { stage?: string; share?: number; seconds_left?: number; is_stopping?: boolean; remarks: string[] };

@@ -41,6 +41,7 @@ function drawProject() {
   const { worker, embedded, images, tuning } = overview;
   part.folder.textContent = overview.folder + (overview.is_team ? ` · ${overview.annotator}` : "");
   part.counts.textContent = `${grouped(overview.labelled)} of ${grouped(images)} labelled`;
+  if (overview.held_back) part.counts.append(`, ${grouped(overview.held_back)} held back for Review`);
   part.model.textContent = overview.model_labels
     ? `Model ${overview.model_version} has seen ${counted(overview.model_labels, "label")}`
     : "No model yet";

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from filelock import FileLock, Timeout
 
 from fieldmark.store.database import Database
-from fieldmark.store.errors import FieldmarkError, FolderAwayError, StorageError
+from fieldmark.store.errors import FieldmarkError, FolderAwayError, StorageError, told
 
 Kind = Literal[
     "scanning",
@@ -124,15 +124,10 @@ class Jobs:
             except Exception as error:
                 with suppress(StorageError):
                     # An unplugged disk is waited for.
-                    self.fail(kind, _told(error), counts=not isinstance(error, FolderAwayError))
+                    self.fail(kind, told(error), counts=not isinstance(error, FolderAwayError))
                 raise
             with suppress(StorageError):
                 self._set(kind, "state = 'idle', error = '', failures = 0, served = asked")
 
     def _lock(self, kind: Kind, patience: float) -> FileLock:
         return FileLock(self._db.path.with_name(f"{kind}.lock"), timeout=patience)
-
-
-def _told(error: Exception) -> str:
-    is_explained = isinstance(error, FieldmarkError | OSError)
-    return " ".join((str(error) if is_explained else repr(error)).split())[:500]

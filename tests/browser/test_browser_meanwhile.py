@@ -2,6 +2,7 @@
 
 import shutil
 
+from PIL import Image
 from playwright.sync_api import expect
 
 
@@ -33,6 +34,9 @@ def test_a_page_reaches_its_class_and_pictures_after_a_renaming_of_both(
     labels = taught.labels()
     assert {labels[path] for path in ["moved.jpg", *paths[1:]]} == {"Again"}
     assert paths[0] not in labels and not {first, "Renamed"} & {*labels.values()}
+
+    Image.open(root / shown).rotate(90).save(root / shown)
+    expect(screen.page.get_by_test_id("counts")).to_contain_text("1 held back for Review")
 
     # A job that keeps failing is told of, and can be tried again.
     shutil.rmtree(models := taught.store.directory / "models")
