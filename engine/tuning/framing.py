@@ -2,8 +2,6 @@
 
 import numpy as np
 import torch
-from sklearn.linear_model import RidgeClassifier
-from sklearn.model_selection import GroupKFold, cross_val_score
 
 from fieldmark.engine.tuning.network import Network
 from fieldmark.engine.tuning.pictures import SMALL_CROP_SIDE, Framing, Pictures
@@ -16,6 +14,7 @@ TINY_IMAGES = 100
 TINY_SIDES = (140, 126)
 USUAL_SIDES = (224, 140)
 UPRIGHT_IS_PLAIN = 0.85
+FOLDS = 4
 
 
 def choose_framing(network: Network, plan: Plan, lesson: Lesson) -> Framing:
@@ -39,6 +38,12 @@ def upright_told_apart(network: Network, pixels: torch.Tensor) -> float:
     both = torch.cat([pixels, pixels.rot90(1, (1, 2))])
     vectors = torch.cat([network.features(part).vectors for part in both.split(32)]).cpu().numpy()
     is_turned, images = np.divmod(np.arange(len(both)), len(pixels))
-    classifier = RidgeClassifier(alpha=float(vectors.var(axis=0).sum()))
-    folds = GroupKFold(min(4, len(pixels)))
-    return float(cross_val_score(classifier, vectors, is_turned, groups=images, cv=folds).mean())
+    ridge, signs, right = vectors.var(axis=0).sum() + 1e-6, 2 * is_turned - 1, 0
+    # Ridge regression by hand, since scikit-learn's OpenMP runtime must not meet PyTorch's.
+    for fold in range(FOLDS):
+        known = images % FOLDS != fold
+        centred = vectors - vectors[known].mean(axis=0)
+        products = centred @ centred[known].T
+        weights = np.linalg.solve(products[known] + ridge * np.eye(known.sum()), signs[known])
+        right += int(((products[~known] @ weights > 0) == is_turned[~known]).sum())
+    return right / len(both)
