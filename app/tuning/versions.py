@@ -5,6 +5,7 @@ import re
 import shutil
 from dataclasses import replace
 from pathlib import Path
+from urllib.parse import quote, unquote
 
 from fieldmark.app.embedding.recipe import Recipe
 from fieldmark.engine import backbone as engine_backbone
@@ -29,7 +30,8 @@ def unfinished(store: Store, start: Recipe, plan: Plan) -> Path:
 def adopt(store: Store, backbone: str, weights: Path) -> Recipe:
     """Name new weights after their content."""
     found = Recipe.chosen(backbone, weights)
-    kept = weights.replace(folder_of(store) / f"{backbone}-{found.weights_hash}.safetensors")
+    name = quote(backbone, safe="")  # One from the hub holds a colon and a slash.
+    kept = weights.replace(folder_of(store) / f"{name}-{found.weights_hash}.safetensors")
     return replace(found, weights=str(kept))
 
 
@@ -48,7 +50,7 @@ def clear_weights(store: Store, *, but: Path) -> None:
     kept = {but, *(Path(own.weights) for own in Recipe.of(store).lineage if own.weights)}
     for file in set(folder_of(store).iterdir()) - kept:
         if (named := WEIGHTS_NAME.fullmatch(file.name)) and named[1] != "unfinished":
-            key = Recipe(named[1], weights_hash=named[2]).key
+            key = Recipe(unquote(named[1]), weights_hash=named[2]).key
             shutil.rmtree(engine_backbone.compiled.folder_for(key), ignore_errors=True)
             file.unlink()
 
