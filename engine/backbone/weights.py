@@ -2,8 +2,9 @@
 
 import json
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import timm
 import torch
@@ -11,10 +12,12 @@ from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import LocalEntryNotFoundError
 from safetensors import safe_open
 from safetensors.torch import save_file
+from timm.models import PretrainedCfg
 
 from fieldmark.engine.backbone.embedder import INPUT_SIZE
 from fieldmark.engine.errors import BackboneError
 
+HUB = ("hf-hub:", "hf_hub:")
 WEIGHTS_FILE = "model.safetensors"
 # One entry, since several are written in any order, and the same weights must give the same file.
 NOTE = "fieldmark"
@@ -39,26 +42,22 @@ def save_weights(
 
 
 def load_pretrained(name: str, weights: Path | None, *, any_side: bool = False) -> Pretrained:
-    try:
-        config = timm.get_pretrained_cfg(name) if timm.is_model(name) else None
-    except RuntimeError:
-        config = None
-    if config is None:
-        raise BackboneError(f"timm has no model called {name!r}.")
-    weights = weights or _from_hub(name, config.hf_hub_id)
+    source, architecture, config = _on_hub(name) if name.startswith(HUB) else _in_timm(name)
+    weights = weights or _published_weights(name, config["hf_hub_id"])
     if weights.suffix != ".safetensors":
         raise BackboneError(f"The weights {weights} must be a .safetensors file.")
+    is_fixed = config.get("fixed_input_size", False)
     # Transformers with windows fit only their own size; plain ones adapt their position table.
-    resizable = config.fixed_input_size and name.startswith(("vit_", "deit", "eva"))
-    is_rigid = config.fixed_input_size and not resizable
+    resizable = is_fixed and architecture.startswith(("vit_", "deit", "eva"))
+    is_rigid = is_fixed and not resizable
     try:
         with safe_open(weights, "pt") as file:
             note = json.loads((file.metadata() or {}).get(NOTE, "{}"))
         side, turns = note.get("side", INPUT_SIZE), note.get("turns", 1)
         model = timm.create_model(
-            name,
+            source,
             pretrained=True,
-            pretrained_cfg_overlay={"file": str(weights), "custom_load": False},
+            pretrained_cfg_overlay={"file": str(weights), "source": "", "custom_load": False},
             num_classes=0,
             img_size=side if resizable else None,
             dynamic_img_size=(resizable and any_side) or None,
@@ -66,19 +65,59 @@ def load_pretrained(name: str, weights: Path | None, *, any_side: bool = False) 
     except Exception as error:
         reason = " ".join(str(error).split())[:200]
         raise BackboneError(f"Cannot load {weights} as {name}: {reason}") from error
-    return Pretrained(model.eval(), config.input_size[-1] if is_rigid else side, is_rigid, turns)
+    return Pretrained(model.eval(), config["input_size"][-1] if is_rigid else side, is_rigid, turns)
 
 
-def _from_hub(name: str, repository: str | None) -> Path:
+class Description(NamedTuple):
+    source: str
+    """What timm builds the model from."""
+    architecture: str
+    config: dict[str, Any]
+
+
+def _in_timm(name: str) -> Description:
+    with suppress(RuntimeError):
+        if timm.is_model(name) and (config := timm.get_pretrained_cfg(name)):
+            return Description(name, name, config.to_dict(remove_null=False))
+    raise BackboneError(f"timm has no model called {name!r}.")
+
+
+def _on_hub(name: str) -> Description:
+    repository = name.partition(":")[2]
+    try:
+        file = _from_hub(repository, "config.json")
+    except Exception as error:
+        raise BackboneError(
+            f"The model {name} is not on this computer and could not be downloaded. "
+            "Check its name, and connect to the internet once."
+        ) from error
+    try:
+        told = json.loads(file.read_bytes())
+        config = PretrainedCfg().to_dict(remove_null=False) | told.get("pretrained_cfg", told)
+        # From the folder, since timm would ask the hub anew each time.
+        return Description(
+            f"local-dir:{file.parent}", told["architecture"], config | {"hf_hub_id": repository}
+        )
+    except (KeyError, ValueError):
+        raise BackboneError(f"{name} is not a timm model.") from None
+
+
+def _published_weights(name: str, repository: str | None) -> Path:
     if not repository:
         raise BackboneError(f"{name} has no published weights. Give yours with --weights FILE.")
-    with suppress(LocalEntryNotFoundError):
-        return Path(hf_hub_download(repository, WEIGHTS_FILE, local_files_only=True))
     try:
-        return Path(hf_hub_download(repository, WEIGHTS_FILE))
+        return _from_hub(repository, WEIGHTS_FILE)
     except Exception as error:
         raise BackboneError(
             f"The model {name} is not on this computer and could not be downloaded. Connect to "
             f"the internet once, or fetch {WEIGHTS_FILE} from https://huggingface.co/{repository} "
             "on another computer and pass it with --weights FILE."
         ) from error
+
+
+def _from_hub(repository: str, file: str) -> Path:
+    repository, _, revision = repository.partition("@")
+    fetch = partial(hf_hub_download, repository, file, revision=revision or None)
+    with suppress(LocalEntryNotFoundError):
+        return Path(fetch(local_files_only=True))
+    return Path(fetch())
