@@ -8,6 +8,7 @@ from typing import Any
 
 from fieldmark.app.embedding.batches import Embedded, Job, load_embedder
 from fieldmark.engine.arrays import Floats
+from fieldmark.engine.backbone.device_choice import VARIABLE, chosen_device
 from fieldmark.store.errors import FieldmarkError, InputError
 from fieldmark.store.records import ImageFile
 
@@ -37,6 +38,7 @@ def embed_on_ray(
         logging.getLogger("ray.data").setLevel(logging.CRITICAL)
         ray.data.DataContext.get_current().enable_progress_bars = False
         cores, gpus = (int(ray.cluster_resources().get(kind, 0)) for kind in ("CPU", "GPU"))
+        gpus *= (device := chosen_device()) != "cpu"
         size = len(files) // (TASKS_FOR_EACH_CORE * max(cores, 1))
         size = min(max(size, FILES_IN_A_TASK[0]), FILES_IN_A_TASK[1])
         # Ray's tables hold bytes best. They pass only between this run's own processes.
@@ -45,10 +47,12 @@ def embed_on_ray(
         ]
         embedded = ray.data.from_items(parts, override_num_blocks=len(parts)).flat_map(
             _embed,
-            fn_args=(job, projection),
+            fn_args=(job, projection, device),
             num_cpus=1,
             # Several tasks share a GPU, so that their decoding keeps it fed.
             num_gpus=max(min(gpus / max(cores, 1), 1), 1 / 8) if gpus else 0,
+            # By default, a worker with a GPU ends after each task, and its model with it.
+            max_calls=0,
         )
         for rows in embedded.iter_batches(batch_size=None, prefetch_batches=0):
             yield from map(pickle.loads, rows["result"])
@@ -59,7 +63,11 @@ def embed_on_ray(
         ray.shutdown()
 
 
-def _embed(row: dict[str, Any], job: Job, projection: Floats) -> list[dict[str, bytes]]:
+def _embed(
+    row: dict[str, Any], job: Job, projection: Floats, device: str
+) -> list[dict[str, bytes]]:
+    # Without a number, since Ray shows each task only its own card.
+    os.environ[VARIABLE] = device.partition(":")[0]
     files, size = pickle.loads(row["files"]), load_embedder(job.recipe).batch
     results = (job.embed(files[at : at + size], projection) for at in range(0, len(files), size))
     return [{"result": pickle.dumps(result)} for result in results]

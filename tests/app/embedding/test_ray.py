@@ -24,7 +24,12 @@ def cluster(monkeypatch):
 
     # Even with statistics off, this process asks cloud metadata services where it runs.
     monkeypatch.setattr("ray._private.node.Node.start_api_server", lambda *_, **__: None)
-    node = {"num_cpus": 1, "object_store_memory": 10**8, "node_ip_address": "127.0.0.1"}
+    node = {
+        "num_cpus": 1,
+        "num_gpus": 1,
+        "object_store_memory": 10**8,
+        "node_ip_address": "127.0.0.1",
+    }
     cluster = Cluster(initialize_head=True, head_node_args=node | {"include_dashboard": False})
     cluster.add_node(**node)
     yield cluster
@@ -37,13 +42,11 @@ def stored(project):
     return dict(zip(files.paths, (cache.embeddings([n]) for n in files.embedding_ids), strict=True))
 
 
-def kill_a_busy_worker():
+def busy_workers():
     for process in psutil.Process(os.getpid()).children(recursive=True):
         with suppress(psutil.Error, IndexError):
             if "FlatMap(_embed)" in process.cmdline()[0]:
-                process.kill()
-                return True
-    return False
+                yield process
 
 
 def test_the_same_results_despite_a_killed_worker_and_a_rerun(cluster, project, moths, tmp_path):
@@ -56,9 +59,16 @@ def test_the_same_results_despite_a_killed_worker_and_a_rerun(cluster, project, 
         cluster.address,
     ]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as indexing:
-        while not kill_a_busy_worker():
+        while not (victim := next(busy_workers(), None)):
             assert indexing.poll() is None
             time.sleep(0.1)
+        victim.kill()
+        workers = set()
+        while indexing.poll() is None:
+            workers.update(busy_workers())
+            time.sleep(0.05)
+        # Ten tasks, and each node claims a GPU: workers stay, and so keep their model.
+        assert 0 < len(workers - {victim}) <= 4
         assert "180 images are ready" in indexing.communicate(timeout=200)[0]
     with Project.open(folder) as remote:
         assert stored(remote) == stored(project)
