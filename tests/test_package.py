@@ -14,7 +14,9 @@ def test_the_wheel_holds_every_module_and_asset_under_fieldmark(tmp_path):
         shutil.copytree(
             ROOT / folder, source / folder, ignore=shutil.ignore_patterns("__pycache__")
         )
-    expected = {f"fieldmark/{p.relative_to(source)}" for p in source.rglob("*") if p.is_file()}
+    expected = {
+        f"fieldmark/{p.relative_to(source).as_posix()}" for p in source.rglob("*") if p.is_file()
+    }
     for name in ("pyproject.toml", "README.md", "LICENSE"):
         shutil.copy(ROOT / name, source)
     build = [

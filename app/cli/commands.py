@@ -1,5 +1,6 @@
 """The `fieldmark` command: a thin layer over `Project`."""
 
+import io
 import json
 import os
 import re
@@ -7,6 +8,7 @@ import sys
 import time
 from dataclasses import asdict, replace
 from enum import StrEnum
+from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
@@ -16,6 +18,7 @@ from fieldmark import app
 from fieldmark.app import web
 from fieldmark.app.cli.bars import counting, tuning_bar
 from fieldmark.app.project import Project
+from fieldmark.engine.backbone import device_choice
 from fieldmark.engine.learning.settings import VARIANTS
 from fieldmark.store.choices import ChoiceNeededError
 from fieldmark.store.errors import FieldmarkError, InputError
@@ -28,6 +31,38 @@ cli = typer.Typer(
     pretty_exceptions_enable=False,
 )
 
+
+def _show_version(is_asked: bool) -> None:
+    if is_asked:
+        typer.echo(f"fieldmark {version('fieldmark')}")
+        raise typer.Exit
+
+
+def _use_device(name: str) -> str:
+    if not device_choice.NAMES.fullmatch(name):
+        raise typer.BadParameter(f"{name!r} is none of auto, cpu, cuda, cuda:N and mps.")
+    os.environ[device_choice.VARIABLE] = name
+    return name
+
+
+@cli.callback()
+def common_options(
+    show_version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+Device = Annotated[
+    str,
+    typer.Option(
+        metavar="NAME",
+        envvar=device_choice.VARIABLE,
+        callback=_use_device,
+        help="Where to compute: auto, cpu, cuda, cuda:N or mps.",
+    ),
+]
 Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="The folder of images.")]
 Existing = Annotated[
     Path,
@@ -70,7 +105,7 @@ class Include(StrEnum):
 
 
 @cli.command()
-def demo(port: Port = None, no_browser: NoBrowser = False) -> None:
+def demo(port: Port = None, no_browser: NoBrowser = False, device: Device = "auto") -> None:
     """Label a sample of drawn moths."""
     folder = Path(typer.get_app_dir("fieldmark")) / "drawn-moths"
     if not folder.exists():
@@ -93,6 +128,7 @@ def label(
     login: Annotated[
         bool, typer.Option("--login", help="Ask for a login on loopback too.")
     ] = False,
+    device: Device = "auto",
 ) -> None:
     """Label the images in a folder, in your browser."""
     with Project.open(folder, project_dir, second=False, has_worker=True) as project:
@@ -109,6 +145,7 @@ def index(
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Embed on this Ray cluster.")
     ] = None,
+    device: Device = "auto",
 ) -> None:
     """Find and embed new images, then exit."""
     with Project.open(folder, project_dir, second=False) as project:
@@ -148,7 +185,7 @@ def import_(
 
 
 @cli.command()
-def train(target: Existing) -> None:
+def train(target: Existing, device: Device = "auto") -> None:
     """Retrain once, in the foreground."""
     with Project.open(target, create=False) as project:
         if not project.status().labelled:
@@ -182,6 +219,7 @@ def finetune(
     undo: Annotated[
         bool, typer.Option("--undo", help="Go back to the model before the last fine-tuning.")
     ] = False,
+    device: Device = "auto",
 ) -> None:
     """Train the backbone on your images, and use it if it does better."""
     if "TORCHELASTIC_RUN_ID" in os.environ and os.environ["RANK"] != "0":
@@ -210,6 +248,7 @@ def predict(
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="The images to label.")],
     out: Annotated[Path, typer.Argument(help="The table to write, as .csv or .tsv.")],
     overwrite: Overwrite = False,
+    device: Device = "auto",
 ) -> None:
     """Guess the classes of images that are not in the project."""
     with Project.open(target, create=False) as project, counting("Predicting") as show:
@@ -269,6 +308,7 @@ def export(
     seed: Annotated[int, typer.Option(help="For the split.")] = 0,
     link: Annotated[bool, typer.Option("--link", help="Link to the images, not copy.")] = False,
     overwrite: Overwrite = False,
+    device: Device = "auto",
 ) -> None:
     """Write the labels as a data set, or the model as ONNX."""
     try:
@@ -302,6 +342,7 @@ def report(
     target: Existing,
     out: Annotated[Path, typer.Argument(help="The page to write.")] = Path("report.html"),
     overwrite: Overwrite = False,
+    device: Device = "auto",
 ) -> None:
     """Write accuracy, confidence by class and doubtful labels as one HTML page."""
     with Project.open(target, create=False) as project:
@@ -347,6 +388,7 @@ def simulate(
     plot: Annotated[
         Path | None, typer.Option(metavar="FILE", help="By default, simulation.png in the project.")
     ] = None,
+    device: Device = "auto",
 ) -> None:
     """See how many labels a folder with known classes would have needed."""
     if plot and (plot.suffix.lower() not in (".png", ".svg", ".pdf") or not plot.parent.is_dir()):
@@ -405,6 +447,9 @@ def _index_with_progress(project: Project, ray: str | None = None) -> None:
 
 
 def main() -> None:
+    # Redirected on Windows, it has an encoding that lacks most of the world's letters.
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         sys.exit(cli(sys.argv[1:] or ["--help"], standalone_mode=False))
     except typer.TyperException as error:

@@ -17,6 +17,8 @@ from fieldmark.store.errors import StorageError
 LONGEST_LOG = 10**6
 # A cancelled job has this long to save its place.
 SECONDS_TO_STOP = 3
+# Threads that spin while they wait would take the cores from the screen.
+NO_SPINNING = {"OMP_WAIT_POLICY": "PASSIVE", "OPENBLAS_THREAD_TIMEOUT": "4"}
 
 
 @contextmanager
@@ -80,8 +82,7 @@ class Scheduler:
             stdin=subprocess.DEVNULL,
             stdout=self._log,
             stderr=self._log,
-            # Threads that spin while they wait would take the cores from the screen.
-            env={"OMP_WAIT_POLICY": "PASSIVE", **os.environ},
+            env={**NO_SPINNING, **os.environ, "PYTHONIOENCODING": "utf-8:backslashreplace"},
             # In a group of its own, Ctrl+C reaches only the app, which then stops the worker.
             process_group=0,
             creationflags=getattr(subprocess, "CREATE_NEW_PROCESS_GROUP", 0)

@@ -6,6 +6,7 @@ import socket
 import sys
 import webbrowser
 from contextlib import suppress
+from tempfile import TemporaryDirectory
 
 import uvicorn
 
@@ -30,9 +31,13 @@ def launch(
         _listen(host, port) as listener,
         project.store.running_app(listener.getsockname()[1]),
         project.running_jobs(),
+        TemporaryDirectory(prefix="fieldmark-", ignore_cleanup_errors=True) as private,
     ):
+        # For uploads and downloads. Gradio's own folder is open to every user of the computer.
+        os.environ["GRADIO_TEMP_DIR"] = private
         # The server's sums are small, and idle threads would spin on the worker's cores.
         os.environ.setdefault("OMP_WAIT_POLICY", "PASSIVE")
+        os.environ.setdefault("OPENBLAS_THREAD_TIMEOUT", "4")
         # Saving a label should not queue for long behind a thread that prepares suggestions.
         sys.setswitchinterval(0.001)
         server = web.server.create_server(project, login=login)

@@ -16,7 +16,7 @@ Pixels = NDArray[np.uint8]
 
 
 class Features(NamedTuple):
-    """Arrays of the embedder's own kind, left on its device."""
+    """Arrays of the embedder's own kind."""
 
     vectors: Any
     """[images, width]: the class token, or the pooled features of a model without one."""

@@ -1,6 +1,7 @@
 """One pass of a backbone in PyTorch, boiled down to what is cached for each image."""
 
 import threading
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ from torch import Tensor, nn
 from fieldmark.engine.arrays import Floats
 from fieldmark.engine.backbone.covariance import pooled_covariance
 from fieldmark.engine.backbone.descriptors import Descriptors
-from fieldmark.engine.backbone.device import best_device
+from fieldmark.engine.backbone.device import CPU, Placement, best_device
 from fieldmark.engine.backbone.embedder import Features, Pixels
 from fieldmark.engine.backbone.weights import load_pretrained
 
@@ -76,28 +77,36 @@ class TorchEmbedder:
     """On a GPU in half precision, and on the CPU for models that are not compiled."""
 
     def __init__(self, name: str, weights: Path | None) -> None:
-        self._device = best_device()
-        self._backbone = Backbone(name, weights).to(self._device)
-        self._is_gpu = self._device.type != "cpu"
+        self._load = partial(Backbone, name, weights)
+        self._backbone, self._lies_on = self._load(), CPU
         self._one_at_a_time = threading.Lock()
         self.side = self._backbone.side
-        self.batch = GPU_BATCH if self._is_gpu else CPU_BATCH
+        self.batch = CPU_BATCH if (device := best_device()) == CPU else GPU_BATCH
+        self._placement = Placement(device, self.batch)
 
     def features(self, pixels: Pixels) -> Features:
-        half = torch.autocast(self._device.type, torch.float16, enabled=self._is_gpu)
-        images = torch.from_numpy(pixels)
-        if self._is_gpu:
+        with self._one_at_a_time, torch.no_grad():
+            return self._placement.run(partial(self._features, torch.from_numpy(pixels)))
+
+    def _features(self, images: Tensor, device: torch.device, batch: int) -> Features:
+        if device != self._lies_on:
+            # Nothing can be fetched back from a GPU that has failed.
+            self._backbone = self._load() if device == CPU else self._backbone.to(device)
+            self._lies_on = device
+        count, parts = len(images), []
+        if device == CPU:
+            batch = CPU_BATCH
+        else:
             # Every batch has one size, so that the same kernels round each image the same way.
-            images = images[torch.arange(self.batch) % len(pixels)]
-        with self._one_at_a_time, torch.no_grad(), half:
-            features = self._backbone(images.to(self._device))
-        return Features(*(part[: len(pixels)] for part in features))
+            images = images[torch.arange(count + -count % batch) % count]
+        with torch.autocast(device.type, torch.float16, enabled=device != CPU):
+            for part in images.split(batch):
+                parts.append([own.cpu() for own in self._backbone(part.to(device))])
+        return Features(*(torch.cat(own)[:count] for own in zip(*parts, strict=True)))
 
     def describe(self, features: Features, projection: Floats) -> Descriptors:
-        with self._one_at_a_time:
-            directions = torch.from_numpy(projection).to(self._device)
-            pooled = CovariancePooling()(features.tokens, directions)
-            return Descriptors(self.as_numpy(features.vectors), self.as_numpy(pooled))
+        pooled = CovariancePooling()(features.tokens, torch.from_numpy(projection))
+        return Descriptors(self.as_numpy(features.vectors), self.as_numpy(pooled))
 
     def as_numpy(self, values: Tensor) -> Floats:
-        return values.float().cpu().numpy()
+        return values.float().numpy()

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from fieldmark.engine import backbone
 from fieldmark.engine.backbone.compiled import CompiledEmbedder
+from fieldmark.engine.backbone.device_choice import chosen_device
 from fieldmark.engine.backbone.embedder import Embedder
 
 # The models on which 8-bit weights are known to work.
@@ -22,6 +23,7 @@ def open_embedder(name: str, weights: Path | None, key: str) -> Embedder:
 
 def _has_gpu() -> bool:
     # Importing torch takes as long as embedding a hundred images.
-    if sys.platform != "darwin" and not any(map(shutil.which, ("nvidia-smi", "rocm-smi"))):
+    is_likely = sys.platform == "darwin" or any(map(shutil.which, ("nvidia-smi", "rocm-smi")))
+    if chosen_device() == "cpu" or (chosen_device() == "auto" and not is_likely):
         return False
     return backbone.device.best_device().type != "cpu"

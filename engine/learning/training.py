@@ -10,8 +10,9 @@ from torch.nn import functional as F
 
 from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, Mask, balanced_sample
 from fieldmark.engine.backbone.descriptors import Descriptors
-from fieldmark.engine.backbone.device import best_device
+from fieldmark.engine.backbone.device import Placement, best_device
 from fieldmark.engine.learning import adversarial, kernel
+from fieldmark.engine.learning.adversarial import Adapter, Prototypes
 from fieldmark.engine.learning.classifier import SPREAD, Classifier, Guesses, ranked
 from fieldmark.engine.learning.head import train_head
 from fieldmark.engine.learning.kernel import KernelRegression
@@ -105,7 +106,7 @@ def _clamped(probabilities: Floats, labels: Ints) -> Floats:
 
 def _blend(pool: Pool, space: Space, labels: Ints, used: Mask) -> tuple[Blend, Floats]:
     """A blend of the adversarial model and kernel regression, and its scores for the pool."""
-    settings, points, device = pool.settings, space.points, best_device()
+    settings, points = pool.settings, space.points
     regression, supports = _kernel(space, labels)
     by_kernel = regression.scores(points)
     class_sizes = np.maximum(_softmax(SHARPER * by_kernel[used]).sum(axis=0), 1)
@@ -113,9 +114,10 @@ def _blend(pool: Pool, space: Space, labels: Ints, used: Mask) -> tuple[Blend, F
     if pool.views:
         view_pairs = np.stack([points[pool.views.rows], space.view_points(pool.views)], axis=1)
         view_pairs = view_pairs[(used & (labels == UNLABELLED))[pool.views.rows]]
-    with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(settings.seed)
-        adapter, prototypes = train_head(
+
+    def train_on(device: torch.device, _: int) -> tuple[Adapter, Prototypes]:
+        torch.default_generator.manual_seed(settings.seed)
+        return train_head(
             torch.from_numpy(points).to(device),
             torch.from_numpy(labels).to(device, torch.long),
             unlabelled=torch.from_numpy(np.flatnonzero(used & (labels == UNLABELLED))),
@@ -123,6 +125,9 @@ def _blend(pool: Pool, space: Space, labels: Ints, used: Mask) -> tuple[Blend, F
             class_shares=torch.from_numpy(class_sizes / class_sizes.sum()).to(device),
             settings=settings,
         )
+
+    with torch.random.fork_rng(devices=[]):
+        adapter, prototypes = Placement(best_device()).run(train_on)
     share, by_head = settings.head_share, prototypes(adapter(torch.from_numpy(points))).numpy()
     blended = share * by_head + (1 - share) * by_kernel
     # Labelled images are scored as if unlabelled, or a second opinion would be told the first.

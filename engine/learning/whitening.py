@@ -52,7 +52,7 @@ def _partly_whiten(block: Floats) -> tuple[Floats, Floats]:
     values = torch.from_numpy(block).float()
     centre = values.mean(0)
     with torch.random.fork_rng(devices=[]):
-        torch.manual_seed(0)
+        torch.default_generator.manual_seed(0)
         _, spread, directions = torch.svd_lowrank(
             values - centre, min(COMPONENTS + 32, *values.shape), niter=2
         )

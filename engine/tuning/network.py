@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.utils.checkpoint import checkpoint
 
+from fieldmark.engine.backbone.device import GPU_LOCK
 from fieldmark.engine.backbone.embedder import Features
 from fieldmark.engine.backbone.pytorch import Backbone
 from fieldmark.engine.learning.adversarial import Prototypes
@@ -21,6 +22,7 @@ AT_ONCE = 32
 class Network(nn.Module):
     def __init__(self, backbone: Backbone, plan: Plan, classes: int) -> None:
         super().__init__()
+        self.at_once = AT_ONCE
         vectors, tokens = backbone(torch.zeros(1, *[backbone.side] * 2, 3))
         self.backbone = backbone.requires_grad_(not plan.rank)
         self._adapters = adapters_for(backbone.model, plan.rank) if plan.rank else []
@@ -57,9 +59,9 @@ class Network(nn.Module):
 
     def forward(self, *groups: Tensor) -> Tensor:
         """Unit vectors, end to end, for groups of [images, side, side, 3] bytes."""
-        if len(groups) == 1 and len(groups[0]) <= AT_ONCE:
+        if len(groups) == 1 and len(groups[0]) <= self.at_once:
             return self.place(self.describe(groups[0]))
-        parts = (part for group in groups for part in group.chunk(-(-len(group) // AT_ONCE)))
+        parts = (part for group in groups for part in group.chunk(-(-len(group) // self.at_once)))
         return self.place(
             torch.cat([checkpoint(self.describe, part, use_reentrant=False) for part in parts])
         )
@@ -84,10 +86,11 @@ class Network(nn.Module):
 
     def finished_weights(self) -> dict[str, Tensor]:
         """The backbone's, by timm's names. Training cannot go on after this."""
-        for adapter in self._adapters:
-            adapter.merge()
-        weights = self.backbone.model.state_dict().items()
-        return {name: values.cpu().contiguous() for name, values in weights}
+        with GPU_LOCK:
+            for adapter in self._adapters:
+                adapter.merge()
+            weights = self.backbone.model.state_dict().items()
+            return {name: values.cpu().contiguous() for name, values in weights}
 
 
 def _projection_head(width: int) -> nn.Module:

@@ -47,7 +47,7 @@ class Descent:
 
     def memory(self) -> dict[str, Tensor]:
         return {
-            f"{place}.{name}": values.cpu().contiguous()
+            f"{place}.{name}": values.to("cpu", copy=True).contiguous()
             for place, kept in self._optimiser.state_dict()["state"].items()
             for name, values in kept.items()
         }

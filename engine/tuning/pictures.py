@@ -7,6 +7,7 @@ import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
+from torch.utils.data import get_worker_info
 from torchvision.transforms import v2
 
 from fieldmark.engine.arrays import Ints
@@ -38,15 +39,20 @@ class Framing(NamedTuple):
 
 class Pictures:
     def __init__(self, lesson: Lesson, framing: Framing) -> None:
-        self._picture, self.framing = lesson.picture, framing
+        self._lesson, self.framing = lesson, framing
         self._kept: dict[int, Image.Image] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[Lesson, Framing]]:
+        """A loader process that is spawned starts without the kept images."""
+        return Pictures, (self._lesson, self.framing)
 
     def _square(self, row: int) -> Image.Image:
         """Decoding a large photo takes as long as learning from it, so the first are kept."""
         if (square := self._kept.get(row)) is None:
             side = max(self.framing.side, INPUT_SIZE)
-            square = Image.fromarray(as_pixels(self._picture(row, side), side))
-            if 4 * side**2 * len(self._kept) < KEPT_BYTES:
+            square = Image.fromarray(as_pixels(self._lesson.picture(row, side), side))
+            loaders = getattr(get_worker_info(), "num_workers", 1)
+            if 4 * side**2 * len(self._kept) * loaders < KEPT_BYTES:
                 self._kept[row] = square
         return square
 

@@ -1,19 +1,23 @@
 """One fine-tuning run: its phases in turn, from wherever a checkpoint left off."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from copy import deepcopy
 from dataclasses import replace
+from itertools import islice
+from typing import TypeVar
 
 import torch
 from torch.utils.data import DataLoader
 
 from fieldmark.engine.arrays import UNLABELLED
+from fieldmark.engine.backbone.device import CPU, GPU_LOCK, Placement
 from fieldmark.engine.backbone.pytorch import Backbone
 from fieldmark.engine.errors import BackboneError
 from fieldmark.engine.tuning import evaluation
 from fieldmark.engine.tuning.checkpoints import Checkpoint
 from fieldmark.engine.tuning.framing import choose_framing
-from fieldmark.engine.tuning.network import Network
+from fieldmark.engine.tuning.network import AT_ONCE, Network
 from fieldmark.engine.tuning.objectives import OBJECTIVES, Batches
 from fieldmark.engine.tuning.optimisers import Descent
 from fieldmark.engine.tuning.pictures import Framing, Pictures
@@ -26,6 +30,7 @@ FEWEST_STEPS_BETWEEN_CHECKS = 25
 PATIENCE = 8
 MOST_LOADERS = 8
 FAILURES_IN_A_ROW = 20
+Step = TypeVar("Step")
 
 
 class Run:
@@ -33,19 +38,41 @@ class Run:
         self, backbone: Backbone, plan: Plan, lesson: Lesson, checkpoint: Checkpoint, team: Team
     ) -> None:
         self._lesson = lesson if plan.uses_guesses else lesson._replace(guesses=None)
-        self._team, self._checkpoint, self._kept = team, checkpoint, checkpoint.tensors
-        self.at, self.phases = (
-            checkpoint.position,
-            plan.phases(len(lesson.labelled), len(lesson.seen)),
-        )
+        self._pretrained, self._plan, self._team, self._saved = backbone, plan, team, checkpoint
+        self.phases = plan.phases(len(lesson.labelled), len(lesson.seen))
+        # In a team, one process cannot go back by itself.
+        self._placement = Placement(team.device, AT_ONCE, is_fixed=team.size > 1)
+        self._placement.run(self._resume)
+
+    def _resume(self, device: torch.device, at_once: int) -> None:
+        """From the last checkpoint, since nothing can be fetched from a GPU that has failed."""
+        self.at, self._kept = deepcopy(self._saved.position), dict(self._saved.tensors)
+        self._descent: Descent | None = None
+        plan, lesson = self._plan, self._lesson
+        backbone = self._pretrained if device == CPU else deepcopy(self._pretrained)
         with torch.random.fork_rng(devices=[]):
-            torch.manual_seed(plan.seed)
-            self.network = Network(backbone, plan, lesson.classes).to(team.device).eval()
-        self.network.restore(self._kept.get("network", {}))
+            torch.default_generator.manual_seed(plan.seed)
+            self.network = Network(backbone, plan, lesson.classes)
+        self.network.to(device).eval().restore(self._kept.get("network", {}))
+        self.network.at_once = at_once
         self.at.framing = self.at.framing or [*choose_framing(self.network, plan, lesson)]
         self.framing = Framing(*self.at.framing)
         self._pictures = Pictures(lesson, self.framing)
-        self._descent: Descent | None = None
+        self._placed = (device, at_once)
+
+    def _carrying_on(self, stage: Callable[[], Iterator[Step]]) -> Iterator[Step]:
+        """The stage's steps. Where the GPU fails, it is taken up again from the last checkpoint."""
+        steps = stage()
+
+        def advance(device: torch.device, at_once: int) -> list[Step]:
+            nonlocal steps
+            if (device, at_once) != self._placed:
+                self._resume(device, at_once)
+                steps = stage()
+            return list(islice(steps, 1))
+
+        while step := self._placement.run(advance):
+            yield from step
 
     @property
     def steps(self) -> int:
@@ -57,13 +84,22 @@ class Run:
         return min(sum(phase.steps for phase in before) + self.at.step, self.steps)
 
     def checkpoint(self) -> Checkpoint:
-        tensors = self._kept | {"network": self.network.learnt()}
-        if self._descent:
-            tensors["descent"] = self._descent.memory()
-        return replace(self._checkpoint, tensors=tensors)
+        with GPU_LOCK:
+            tensors = self._kept | {"network": self.network.learnt()}
+            if self._descent:
+                tensors["descent"] = self._descent.memory()
+        self._saved = replace(self._saved, position=deepcopy(self.at), tensors=tensors)
+        return self._saved
 
     def prepare(self) -> Iterator[float]:
         """Yields the share that is done."""
+        return self._carrying_on(self._prepare)
+
+    def train(self) -> Iterator[None]:
+        """Yields often, and always where a checkpoint may be taken."""
+        return self._carrying_on(self._train)
+
+    def _prepare(self) -> Iterator[float]:
         if "start" in self._kept:
             return
         done, total = 0, len(evaluation.starting_rows(self._lesson))
@@ -71,9 +107,9 @@ class Run:
             done += count
             yield done / total
         self._kept["start"] = self.network.learnt()
+        self.checkpoint()
 
-    def train(self) -> Iterator[None]:
-        """Yields often, and always where a checkpoint may be taken."""
+    def _train(self) -> Iterator[None]:
         at = self.at
         while at.phase < len(self.phases):
             plan = self.phases[at.phase]
@@ -104,14 +140,14 @@ class Run:
             batch_size=None,
             sampler=range(at.step * team.size + team.rank, plan.steps * team.size, team.size),
             # On a CPU, training itself needs every core.
-            num_workers=min(os.cpu_count() or 1, MOST_LOADERS) * (team.device.type != "cpu"),
+            num_workers=min(os.cpu_count() or 1, MOST_LOADERS) * (self._placement.device != CPU),
         )
         between_checks = max(plan.steps // CHECKS, FEWEST_STEPS_BETWEEN_CHECKS)
         for batch in batches:
             if at.checks_since >= PATIENCE:
                 break
             self.network.train()
-            loss = objective(*(part.to(team.device) for part in batch))
+            loss = objective(*(part.to(self.network.device) for part in batch))
             failures = 0 if loss.isfinite() else failures + 1
             if failures >= FAILURES_IN_A_ROW:
                 raise BackboneError("Fine-tuning ran out of bounds. Start anew with --restart.")

@@ -1,10 +1,14 @@
 import csv
 import json
+import os
 import shutil
 import subprocess
 import sys
+import time
+from importlib.metadata import version
 from pathlib import Path
 
+import httpx
 import pytest
 import typer
 from PIL import Image
@@ -52,6 +56,7 @@ def test_index_import_train_status_export(fieldmark, tmp_path, make_images):
         ("export photos out.csv --split 80,20", "three sizes"),
         ("export photos out.csv --sources experts", "'experts'"),
         ("report photos out.pdf", ".html"),
+        ("train photos --device gpu", "cuda:N"),
         ("user photos a:b", "colon"),
     ],
 )
@@ -100,6 +105,39 @@ def test_columns_are_chosen_and_what_is_left_out_is_named(fieldmark, tmp_path, m
         in fieldmark("export", folder, tmp_path / "out").stdout
     )
     assert "(b.jpg)" in (tmp_path / "out/data-card.txt").read_text()
+
+
+def test_the_version(fieldmark):
+    said = fieldmark("--version")
+    assert (said.returncode, said.stdout) == (0, f"fieldmark {version('fieldmark')}\n")
+
+
+def test_a_name_that_the_console_cannot_spell_is_escaped(fieldmark, moths):
+    (moths / "鳥é.jpg").write_text("no")
+    said = fieldmark(
+        "index", moths, env=os.environ | {"PYTHONIOENCODING": "cp1252"}, encoding="cp1252"
+    )
+    assert said.returncode == 0 and "Skipped \\u9ce5é.jpg" in said.stdout
+
+
+def test_a_gpu_that_does_not_work_is_named_and_the_cpu_does_the_work(fieldmark, small):
+    said = fieldmark("index", small.store.folder.root, "--device", "cuda:99")
+    assert "5 images are ready" in said.stdout
+    assert "The GPU (cuda:99) failed" in said.stderr and "with the CPU" in said.stderr
+
+
+def test_the_app_keeps_uploads_private_and_tells_its_workers_the_device(start_app, taught):
+    taught.label({taught.next()[0]: "Newcomer"})
+    app = start_app("label", taught.store.folder.root, "--device", "cuda:99")
+    sent = httpx.post(f"{app.url}/gradio_api/upload", files={"files": b"x"}, timeout=60)
+    private = Path(sent.json()[0]).parents[1]
+    assert private.name.startswith("fieldmark-")
+    assert sys.platform == "win32" or not private.stat().st_mode & 0o077
+    deadline = time.monotonic() + 90
+    while taught.status().model_labels < 49:
+        assert time.monotonic() < deadline
+        time.sleep(0.1)
+    assert b"The GPU (cuda:99) failed" in (taught.store.directory / "jobs.log").read_bytes()
 
 
 def test_quick_commands_load_no_heavy_library():

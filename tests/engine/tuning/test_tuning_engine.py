@@ -9,7 +9,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 from torch import nn
+from torch.utils.data import DataLoader
 
+from fieldmark.app.tuning.training_set import PictureFiles
 from fieldmark.engine.arrays import UNLABELLED
 from fieldmark.engine.backbone.pytorch import Backbone
 from fieldmark.engine.learning import paws_loss
@@ -123,6 +125,37 @@ def test_a_resumed_run_ends_exactly_as_an_unbroken_one(name, tmp_path):
     torch.testing.assert_close(resumed.network.learnt(), whole.network.learnt(), rtol=0, atol=0)
 
 
+def test_loaders_that_spawn_and_a_gpu_that_fails_change_no_result(monkeypatch, tmp_path, caplog):
+    files = [tmp_path / f"{row}.png" for row in range(48)]
+    for row, file in enumerate(files):
+        stripes(row, 0).save(file)
+    plan, whole = small(LAPTOP, 3), started(small(LAPTOP, 3))
+    list(whole.train())
+
+    def spawning(*arguments, num_workers, **options):
+        context = "spawn" if num_workers else None
+        return DataLoader(
+            *arguments, num_workers=min(num_workers, 1), multiprocessing_context=context, **options
+        )
+
+    def lost(*_):
+        raise RuntimeError("CUDA error: unspecified launch failure")
+
+    monkeypatch.setattr(run_module, "DataLoader", spawning)
+    # PyTorch computes there as on the CPU, but it is another device.
+    team = Team(device=torch.device("cpu:0"))
+    run = Run(resnet(), plan, LESSON._replace(picture=PictureFiles(files)), Checkpoint([]), team)
+    list(run.prepare())
+    steps = run.train()
+    next(steps)
+    assert not caplog.text
+    run.checkpoint()
+    next(steps)
+    run.network.register_forward_pre_hook(lost)
+    assert len(list(steps)) == 2 and "Carrying on with the CPU" in caplog.text
+    torch.testing.assert_close(run.network.learnt(), whole.network.learnt())
+
+
 def test_the_search_stops_early_and_keeps_the_best_of_all_checks(monkeypatch):
     monkeypatch.setattr(run_module, "FEWEST_STEPS_BETWEEN_CHECKS", 1)
     monkeypatch.setattr(run_module, "PATIENCE", 2)
@@ -177,7 +210,7 @@ def test_only_images_with_no_right_way_up_are_turned():
     assert (upright.side, upright.turns) == (224, False)
 
 
-def test_a_large_batch_in_parts_has_the_same_gradient(monkeypatch):
+def test_a_large_batch_in_parts_has_the_same_gradient():
     network = started(small(LAPTOP, 1)).network.eval()
     pixels = next(Pictures(LESSON, Framing(48, 48, 48)).whole(np.arange(6)))
 
@@ -185,6 +218,6 @@ def test_a_large_batch_in_parts_has_the_same_gradient(monkeypatch):
         return torch.autograd.grad(network(pixels)[:, 0].sum(), network.adapters[0].up)[0]
 
     at_once = gradient()
-    monkeypatch.setattr("fieldmark.engine.tuning.network.AT_ONCE", 2)
+    network.at_once = 2
     assert at_once.any()
     torch.testing.assert_close(gradient(), at_once, rtol=0.01, atol=1e-3)
