@@ -26,6 +26,11 @@ settings.register_profile(
 settings.load_profile("quick")
 
 
+def pytest_runtest_setup(item):
+    if any(sys.platform in mark.args for mark in item.iter_markers("not_on")):
+        pytest.skip("It needs what this system lacks")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def own_user_state(tmp_path_factory):
     """Where projects that lie outside their folders are remembered."""

@@ -5,6 +5,7 @@ import re
 import zipfile
 
 import psutil
+import pytest
 from playwright.sync_api import expect
 
 from fieldmark.app import Project
@@ -56,6 +57,7 @@ def test_label_see_a_model_arrive_reload_and_export(tmp_path, start_app, open_sc
     assert {name for name in names if ".jpg" in name} == {f"{truth[p]}/{p}" for p in given}
 
 
+@pytest.mark.not_on("win32")
 def test_answers_given_while_the_server_is_gone_arrive_once(project, moths, start_app, open_screen):
     app = start_app("label", moths)
     screen = open_screen(app)
@@ -94,6 +96,7 @@ def test_a_folder_whose_files_were_all_touched_shows_its_first_image(moths, star
     assert screen.image.evaluate("image => image.naturalWidth") == 320
 
 
+@pytest.mark.not_on("win32")
 def test_a_dead_worker_is_replaced(project, moths, truth, start_app, open_screen):
     app = start_app("label", moths)
     screen = open_screen(app)
@@ -109,6 +112,7 @@ def test_a_dead_worker_is_replaced(project, moths, truth, start_app, open_screen
     assert have_ended(replacements)
 
 
+@pytest.mark.not_on("win32", "darwin")
 def test_the_demo_draws_its_sample_and_opens_it(tmp_path, start_app, open_screen):
     app = start_app("demo", env={"XDG_CONFIG_HOME": str(tmp_path)})
     screen = open_screen(app)

@@ -129,6 +129,7 @@ def test_its_backups_restore(old, expected):
 @pytest.mark.parametrize(
     "statement", ["INSERT INTO events", "DROP TABLE old_images", "ALTER TABLE files ADD pixels"]
 )
+@pytest.mark.not_on("win32")
 def test_a_kill_during_the_upgrade_loses_nothing(old, expected, statement):
     program = """if True:
         import os, sys

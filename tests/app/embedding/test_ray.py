@@ -49,6 +49,7 @@ def busy_workers():
                 yield process
 
 
+@pytest.mark.not_on("win32", "darwin")
 def test_the_same_results_despite_a_killed_worker_and_a_rerun(cluster, project, moths, tmp_path):
     folder = shutil.copytree(moths, tmp_path / "shared", ignore=shutil.ignore_patterns(".*"))
     command = [

@@ -103,6 +103,7 @@ def test_only_an_earlier_export_is_replaced_and_only_when_told(small, tmp_path):
 
 
 @pytest.mark.parametrize("format", ["folders", "huggingface", "fiftyone"])
+@pytest.mark.not_on("win32")
 def test_an_export_inside_the_folder_is_not_indexed(small, format):
     small.label({"a.jpg": "X"})
     out = small.store.folder.root / "export"

@@ -53,6 +53,7 @@ def test_a_slow_job_holds_up_no_retraining_and_one_that_keeps_dying_stops(served
     assert isinstance(served.duplicates(), list) and served.status().failed_jobs == {}
 
 
+@pytest.mark.not_on("win32")
 def test_a_job_that_keeps_failing_says_why_and_can_be_tried_again(served, make_images):
     store, models = served.store, served.store.directory / "models"
     wait_until(lambda: worker_of("retraining") and not store.jobs.is_running("retraining"))

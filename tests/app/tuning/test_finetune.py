@@ -230,6 +230,7 @@ def test_one_class_is_not_enough(few):
         few.finetune()
 
 
+@pytest.mark.not_on("win32")
 def test_two_processes_share_their_gradients(few, monkeypatch):
     monkeypatch.undo()
     alone = load_file(few.finetune(steps=1).checkpoint)

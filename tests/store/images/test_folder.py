@@ -1,6 +1,8 @@
 import os
 import shutil
 
+import pytest
+
 from fieldmark.app import Project
 
 
@@ -9,6 +11,7 @@ def paths(project):
     return project.store.cache.readable_paths()
 
 
+@pytest.mark.not_on("win32")
 def test_clutter_and_link_loops_are_passed_over(tmp_path, make_images):
     folder = make_images(tmp_path / "in", "z/A.JPG", "z/._A.jpg", ".hidden/b.jpg", "__MACOSX/c.jpg")
     (folder / "Thumbs.db").touch()
@@ -23,6 +26,7 @@ def test_clutter_and_link_loops_are_passed_over(tmp_path, make_images):
         assert list(project.skipped_files()) == ["dangling.jpg"]
 
 
+@pytest.mark.not_on("win32", "darwin")
 def test_a_name_that_is_not_utf8_is_labelled_and_exported(small, tmp_path):
     root = small.store.folder.root
     shutil.copy(root / "a.png", root / os.fsdecode(b"caf\xe9.png"))

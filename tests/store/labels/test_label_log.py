@@ -139,6 +139,7 @@ def test_the_log_cannot_be_rewritten(small):
             db.execute("DELETE FROM events")
 
 
+@pytest.mark.not_on("win32")
 def test_a_label_survives_a_kill_straight_after(small):
     program = (
         "import os, sys; from fieldmark.app import Project;"

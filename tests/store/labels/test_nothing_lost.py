@@ -1,6 +1,5 @@
 """Kills, full disks, damage and upgrades."""
 
-import resource
 import shutil
 import subprocess
 import sys
@@ -22,6 +21,7 @@ def scribble(file, start):
         content.write(b"junk" * ((file.stat().st_size - start) // 4))
 
 
+@pytest.mark.not_on("win32")
 def test_a_kill_during_each_activity_loses_nothing(moths):
     counts = kills.run(moths, 5)
     assert counts.pop("labels") > 0
@@ -29,6 +29,7 @@ def test_a_kill_during_each_activity_loses_nothing(moths):
 
 
 def test_a_full_disk_is_an_error_and_never_a_false_saved(small):
+    resource = pytest.importorskip("resource")
     program = """if True:
         import itertools, sys
         from fieldmark.app import FieldmarkError, Project
