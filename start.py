@@ -21,7 +21,7 @@ from typing import NoReturn
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if sys.platform == "win32" else "bin")
-PIP = [str(PROGRAMS / "python"), "-m", "pip", "install"]
+PIP = [str(PROGRAMS / "python"), "-m", "pip"]
 PYTORCH_BUILDS = "https://download.pytorch.org/whl"
 
 
@@ -31,13 +31,19 @@ def set_up(*, for_development: bool) -> None:
         return
     if not any(PROGRAMS.glob("pip*")):
         venv.create(VENV, with_pip=True, symlinks=sys.platform != "win32")
-    if build := better_pytorch_build():
+    if (build := better_pytorch_build()) and not has_own_sources():
         index = ["--index-url", f"{PYTORCH_BUILDS}/{build}", "--retries", "1", "--timeout", "20"]
-        if subprocess.call([*PIP, "--no-deps", "torch", "torchvision", *index]):
+        if subprocess.call([*PIP, "install", "--no-deps", "torch", "torchvision", *index]):
             print(f"PyTorch's {build} build is out of reach, so PyPI's is used.", flush=True)
-    subprocess.check_call([*PIP, "-e", ".[dev]" if for_development else "."], cwd=ROOT)
+    subprocess.check_call([*PIP, "install", "-e", ".[dev]" if for_development else "."], cwd=ROOT)
     for stamp in (VENV / "installed", done):
         stamp.touch()
+
+
+def has_own_sources() -> bool:
+    """If pip has been told where to get packages, as behind a firewall, no other host is asked."""
+    settings = subprocess.check_output([*PIP, "config", "list"], text=True)
+    return any(name in settings for name in ("index-url", "find-links", "no-index"))
 
 
 def better_pytorch_build() -> str | None:
