@@ -5,12 +5,14 @@ from typing import Any
 import jinja2
 
 from fieldmark import assets
+from fieldmark.store.words import counted
 
 _templates = jinja2.Environment(
     loader=jinja2.FileSystemLoader(assets.DIRECTORY / "templates"),
     autoescape=jinja2.select_autoescape(),
     trim_blocks=True,
 )
+_templates.filters["counted"] = counted
 _templates.filters["grouped"] = "{:,.0f}".format
 _templates.filters["percent"] = "{:.0%}".format
 

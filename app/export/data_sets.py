@@ -23,6 +23,7 @@ from fieldmark.store.formats.card import data_card
 from fieldmark.store.formats.data_set import DataSet, plain
 from fieldmark.store.formats.exporting import check_destination, write_export
 from fieldmark.store.records import Prediction, Source
+from fieldmark.store.words import counted
 
 NAMED = 5
 
@@ -197,9 +198,8 @@ def _split(live: Live, data: DataSet, options: ExportOptions, remarks: list[str]
         + "stay together."
     )
     if dropped := len(data.rows) - len(parts):
-        remarks.append(
-            f"{dropped:,} other images are left out, since their group is in val or test."
-        )
+        others = counted(dropped, "other image is", "other images are")
+        remarks.append(f"{others} left out, for being in a group that is in val or test.")
     return replace(data, rows=[row for row in data.rows if row.path in parts], splits=parts)
 
 

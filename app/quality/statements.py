@@ -6,6 +6,7 @@ from fieldmark.app.quality import accepting
 from fieldmark.app.quality.accuracy import Accuracy
 from fieldmark.store.directory import Store
 from fieldmark.store.labels.checks import Check
+from fieldmark.store.words import counted
 
 
 def interval(low: float, high: float, decimals: int = 1) -> str:
@@ -21,16 +22,18 @@ def of_accuracy(found: Accuracy | None) -> list[str]:
     lines = [
         f"{found.estimate:.1%} of the guesses were right (95% interval: "
         f"{interval(found.low, found.high)}).",
-        f"This rests on {found.checked:,} images drawn at random on {found.at[:10]} from the "
-        f"{found.population:,} without a label, and answered without seeing model {found.model}'s "
-        "guess.",
+        f"This rests on {counted(found.checked, 'image')} drawn at random on {found.at[:10]} "
+        f"from the {found.population:,} without a label, and answered without seeing model "
+        f"{found.model}'s guess.",
     ]
     if found.undecided:
-        lines.append(f"{found.undecided:,} were skipped or unsure, and count as wrong.")
+        undecided = counted(found.undecided, "was", "were")
+        lines.append(f"{undecided} skipped or unsure, which counts as wrong.")
     if found.checked < found.drawn:
-        lines.append(f"Only {found.checked:,} of the {found.drawn:,} drawn have been answered.")
+        lines.append(f"There are answers for only {found.checked:,} of the {found.drawn:,} drawn.")
     if found.labels_since:
-        lines.append(f"It is out of date: {found.labels_since:,} more labels were given since.")
+        more = counted(found.labels_since, "more label was", "more labels were")
+        lines.append(f"It is out of date: {more} given since.")
     elif found.is_stale:
         lines.append("It is out of date: the images, labels or backbone have changed since.")
     else:
@@ -51,8 +54,9 @@ def of_acceptances(store: Store) -> list[str]:
         later = check.id
     accepted = store.state.counts().accepted
     lines += [
-        f"{own.name} is critical, yet {accepted[own.id]:,} of its labels are accepted guesses that "
-        "no person has looked at."
+        f"{own.name} is critical, yet its labels include "
+        f"{counted(accepted[own.id], 'accepted guess', 'accepted guesses')} that no person has "
+        "looked at."
         for own in store.state.classes()
         if own.is_critical and accepted[own.id]
     ]
@@ -62,20 +66,23 @@ def of_acceptances(store: Store) -> list[str]:
 def _of_pass(store: Store, check: Check) -> str:
     result, own = accepting.result(store, check), store.state.classes().get(check.terms.label)
     hidden = "".join(
-        f" At most {most:,} of them are {name}." for name, most in result.hidden.items()
+        f" At most {counted(most, 'of them is', 'of them are')} {name}."
+        for name, most in result.hidden.items()
     )
-    what = f"guesses of {own.name}" if own else "guesses"
+    of = f" of {own.name}" if own else ""
+    accepted = counted(result.accepted, f"guess{of} was", f"guesses{of} were")
     return (
-        f"On {check.at[:10]}, {result.accepted:,} {what} were accepted: with 95% confidence, at "
-        f"most {100 * result.max_error:g}% of them are wrong ({result.errors:,} of "
-        f"{result.checks:,} random checks were).{hidden}"
+        f"On {check.at[:10]}, {accepted} accepted: with 95% confidence, at "
+        f"most {100 * result.max_error:g}% of them are wrong ({result.errors:,} wrong in "
+        f"{counted(result.checks, 'random check')}).{hidden}"
     )
 
 
 def _of_failure(store: Store, check: Check) -> str:
     result = accepting.result(store, check)
-    found = f", of which {result.errors:,} were wrong" if "errors" in (check.outcome or ()) else ""
+    wrong = counted(result.errors, "was", "were")
+    found = f", of which {wrong} wrong" if "errors" in (check.outcome or ()) else ""
     return (
         f"The last attempt to accept guesses at {100 * result.max_error:g}% ended after "
-        f"{result.checks:,} checks{found}. It accepted nothing."
+        f"{counted(result.checks, 'check')}{found}. It accepted nothing."
     )

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from fieldmark.app.editor import ClassId, Editor, Event, Label, Shown
 from fieldmark.app.project import Project
 from fieldmark.store.errors import FieldmarkError, InputError
+from fieldmark.store.words import counted
 
 PHRASES = {
     "expert": "labelling {images} as {label}",
@@ -132,7 +133,7 @@ def _describe(events: list[Event]) -> str | None:
     alike = [event for event in events if event.kind == kind]
     labels = {event.label for event in alike}
     return PHRASES.get(kind, "changing {label}").format(
-        images=f"{count:,} images" if count > 1 else alike[0].path,
+        images=counted(count, "image") if count > 1 else alike[0].path,
         label=alike[0].label if len(labels) == 1 else f"{len(labels):,} classes",
         text=alike[0].text,
     )

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from importlib.metadata import version
 
 from fieldmark.store.formats.data_set import DataSet
+from fieldmark.store.words import counted
 
 CARD_FILE = "data-card.txt"
 EMBEDDINGS_FILE = "embeddings.npy"
@@ -27,8 +28,8 @@ def data_card(data: DataSet, remarks: Sequence[str]) -> str:
     classes = Counter(row.label for row in data.rows)
     sections = {
         TITLE: [
-            f"{len(data.rows):,} images in {len(classes):,} classes, exported by Fieldmark "
-            f"{version('fieldmark')} on {datetime.now(UTC):%Y-%m-%d}."
+            f"{counted(len(data.rows), 'image')} in {counted(len(classes), 'class', 'classes')}, "
+            f"exported by Fieldmark {version('fieldmark')} on {datetime.now(UTC):%Y-%m-%d}."
         ],
         "Sources": [f"{n:9,}  {source}: {MEANINGS[str(source)]}" for source, n in sources.items()],
         "Experts": [f"{count:9,}  {name}" for name, count in people.most_common()],
@@ -48,8 +49,9 @@ def _shares(data: DataSet) -> list[str]:
         sources = Counter(row.source for row in rows).most_common()
         classes = sorted({str(row.label) for row in rows})
         lines.append(
-            f"{size:9,}  {part}: {size / sizes.total():.0%} of the images, in {len(classes):,} "
-            f"classes ({', '.join(f'{count:,} {source}' for source, count in sources)})"
+            f"{size:9,}  {part}: {size / sizes.total():.0%} of the images, in "
+            f"{counted(len(classes), 'class', 'classes')} "
+            f"({', '.join(f'{count:,} {source}' for source, count in sources)})"
         )
         if part == UNSPLIT:
             lines.append(
