@@ -14,7 +14,7 @@ from fieldmark.store.errors import InputError, file_errors
 from fieldmark.store.finding import find_files, notice_changes
 from fieldmark.store.labels.classes import Class
 from fieldmark.store.labels.log import Event
-from fieldmark.store.records import Change, ClassId, Decision, ImageFile, class_name
+from fieldmark.store.records import TRUSTED, Change, ClassId, Decision, ImageFile, class_name
 
 MAX_TEXT = 2000
 Label = str | ClassId
@@ -111,6 +111,23 @@ class Editor:
                 signed = json.dumps([said.status, said.annotator, said.at, text])
                 changes.append(Change("carried", files[path], said.label, signed))
                 changes += [Change("noted", files[path], text=columns)] if columns else []
+
+    def tell_apart(self, paths: Iterable[str]) -> None:
+        """Say that these look-alikes are not duplicates of each other."""
+        with self._step(paths) as (changes, files):
+            changes += [Change("distinct", file) for file in files.values()]
+
+    def keep_one(self, kept: str, *, of: Iterable[str]) -> None:
+        """The other duplicates become not usable. If `kept` has no label, it takes their one."""
+        with self._step([kept, *of]) as (changes, files):
+            said = self._store.state.decisions(file.path for file in files.values())
+            labels = {item: d.label for item, d in said.items() if d.status in TRUSTED}
+            own = files.pop(kept)
+            for item, file in files.items():
+                aside = Change("unusable", file, text=f"A duplicate of {own.path}")
+                changes.append(self._as_shown(item, aside))
+            if own.path not in labels and len(theirs := {*labels.values()}) == 1:
+                changes.append(Change("expert", own, theirs.pop()))
 
     def revoke_accepted(self) -> None:
         """Make every accepted item unlabelled again."""

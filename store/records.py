@@ -10,7 +10,7 @@ from fieldmark.store.errors import InputError
 Source = Literal["expert", "imported", "accepted", "predicted"]
 Status = Literal["expert", "imported", "accepted", "skipped", "unsure", "unusable"]
 Remark = Literal["confirmed", "rejected", "referred", "pinned", "unpinned", "noted", "revoked"]
-Verdict = Literal["carried", "released"]
+Verdict = Literal["carried", "released", "distinct"]
 ClassEdit = Literal[
     "created", "renamed", "merged", "deleted", "described", "placed", "flagged", "unflagged"
 ]

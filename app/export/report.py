@@ -33,7 +33,7 @@ def write_report(live: Live, out: Path, *, overwrite: bool) -> None:
             jpeg = as_jpeg(store.folder.locate(file), longest_side=THUMBNAIL) if file else b""
         except UnreadableImageError:
             jpeg = b""
-        return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}"
+        return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}" if jpeg else ""
 
     advice, duplicates = live.current(), surveys.awaited(live, "duplicates")
     page = render(

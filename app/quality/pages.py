@@ -1,6 +1,8 @@
 """What the Confidence and Review screens show. The report is the same, as a page on its own."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 from fieldmark.app.model.advice import Advice
 from fieldmark.app.quality import curves, reviewing, statements
@@ -10,6 +12,8 @@ from fieldmark.app.templates import render
 from fieldmark.store.directory import Store
 
 CASES_SHOWN = 12
+# Of each list in the report. A browser takes many seconds to lay out a longer table.
+CASES_LISTED = 10_000
 
 
 def confidence_page(advice: Advice | None, *, is_live: bool) -> str:
@@ -43,14 +47,16 @@ def review_page(
 ) -> str:
     """`address` gives the URL of an item's thumbnail."""
     state, suspects = store.state, reviewing.suspect_labels(advice) if advice else []
-    grouped = (item for group in duplicates or () for item in group)
+    groups = reviewing.not_told_apart(store, duplicates or [])
+    grouped = (item for group in groups for item in group)
     decisions = state.decisions([*(suspect.path for suspect in suspects), *grouped])
     return render(
         "review",
         is_live=is_live,
         shown=CASES_SHOWN,
+        listed=CASES_LISTED,
         address=address,
-        contents=lambda items: {p: file.hash for p, file in store.cache.files_at(items).items()},
+        on_show=partial(_on_show, store),
         class_id=state.classes().id_of,
         has_labels=state.counts().total,
         decisions=decisions,
@@ -60,6 +66,16 @@ def review_page(
         agreement=reviewing.agreement(store),
         replaced=reviewing.replaced_files(store),
         unsure=state.with_status("unsure"),
-        duplicates=None if duplicates is None else reviewing.duplicates(duplicates, decisions),
+        duplicates=None if duplicates is None else reviewing.duplicates(groups, decisions),
         are_identical=lambda paths: reviewing.are_identical(paths, store.cache),
     )
+
+
+def _on_show(store: Store, items: list[str]) -> dict[str, Any]:
+    """What every answer to one case is about, in the fields of an action."""
+    decisions = store.state.decisions(items)
+    return {
+        "paths": items,
+        "pictures": {p: file.hash for p, file in store.cache.files_at(items).items() if file.hash},
+        "decisions": {item: decisions[item].action if item in decisions else 0 for item in items},
+    }

@@ -1,6 +1,6 @@
 """What deserves a second look: doubtful, disputed and unsure labels, replaced files, duplicates."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -80,14 +80,34 @@ def replaced_files(store: Store) -> dict[str, str]:
     return {path: held[path] for path in sorted(store.cache.files_at(held))}
 
 
-def duplicates(groups: list[list[str]], decisions: dict[str, Decision]) -> list[Duplicates]:
-    """Those with different labels first, unless each label has been looked at again."""
-    found = []
+def not_told_apart(store: Store, groups: list[list[str]]) -> list[list[str]]:
+    """Without those that an expert says are not duplicates. Identical files always are."""
+    said = store.state.told_apart(item for group in groups for item in group)
+    unusable, found = store.state.with_status("unusable"), []
     for group in groups:
-        said = {p: d for p in group if (d := decisions.get(p)) and d.status in TRUSTED}
-        labels = sorted({str(decision.label) for decision in said.values()})
-        if len(labels) < 2 or not all(decision.is_confirmed for decision in said.values()):
-            found.append(Duplicates(sorted(group, key=lambda path: path not in said), labels))
+        verdicts = [said.get(item, set()) for item in group if item in said or item not in unusable]
+        if not (verdicts and set.intersection(*verdicts)):
+            found.append(group)
+            continue
+        by_content = defaultdict(list)
+        for item, file in sorted(store.cache.files_at(group).items()):
+            by_content[file.hash].append(item)
+        found += [copies for copies in by_content.values() if len(copies) > 1]
+    return found
+
+
+def duplicates(groups: list[list[str]], decisions: dict[str, Decision]) -> list[Duplicates]:
+    """The groups that are not settled, those with different labels first.
+
+    One is settled when a single image of it is usable, or each label has been looked at again.
+    """
+    found, unusable = [], {item for item, said in decisions.items() if said.status == "unusable"}
+    for group in groups:
+        usable = [item for item in group if item not in unusable]
+        said = {p: d for p in usable if (d := decisions.get(p)) and d.status in TRUSTED}
+        if len(usable) > 1 and not all(p in said and said[p].is_confirmed for p in usable):
+            labels = sorted({str(decision.label) for decision in said.values()})
+            found.append(Duplicates(sorted(usable, key=lambda path: path not in said), labels))
     return sorted(found, key=lambda d: (len(d.labels) < 2, -len(d.paths)))
 
 

@@ -28,6 +28,7 @@ PHRASES = {
     "renamed": "renaming a class to {text}",
     "merged": "merging {label} into {text}",
     "carried": "keeping the old label for {images}",
+    "distinct": "saying that {images} are not duplicates",
     "released": "answering for the replaced {images}",
 }
 
@@ -47,6 +48,8 @@ class Action(BaseModel):
         "revoke",
         "same",
         "new",
+        "distinct",
+        "keep",
         "undo",
         "redo",
     ]
@@ -55,6 +58,7 @@ class Action(BaseModel):
     labels: dict[str, int | str] = {}
     rejected: dict[str, int | str] = {}
     paths: list[str] = []
+    kept: str = ""
     note: str = ""
     second_opinion: bool = False
     suggested: str | None = None
@@ -109,7 +113,11 @@ def _carry_out(editor: Editor, action: Action) -> dict[str, Any]:
                 action.paths, action.kind, note=action.note, second_opinion=action.second_opinion
             )
         case "confirm":
-            editor.confirm(labels)
+            editor.confirm(labels or dict.fromkeys(action.paths, _class(action.name)))
+        case "distinct":
+            editor.tell_apart(action.paths)
+        case "keep":
+            editor.keep_one(action.kept, of=action.paths)
         case "critical" | "ordinary":
             editor.edit_class(_class(action.name), critical=action.kind == "critical")
         case "revoke":

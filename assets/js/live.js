@@ -14,19 +14,20 @@ export function mount(root, trigger) {
   listen("changed", refresh);
   listen("overview", () => root.querySelector("[data-waiting]") && refresh());
   root.addEventListener("click", async (event) => {
-    const target = hit(event, "button, .case img");
-    if (target instanceof HTMLImageElement) {
-      const [id] = target.src.split("/").slice(-2);
-      lookClosely({ id, path: target.alt }, target.title, root);
-    }
+    const target = hit(event, "button");
     if (!(target instanceof HTMLButtonElement)) return;
-    const { grid, action, tell, label, edit } = target.dataset;
+    const { grid, action, tell, label, edit, enlarge } = target.dataset;
+    if (enlarge) {
+      const [id] = target.getElementsByTagName("img")[0].src.split("/").slice(-2);
+      lookClosely({ id, path: enlarge }, enlarge, root);
+    }
     if (grid) openGrid(JSON.parse(grid));
     if (tell === "check class" || tell === "accept class") announce(tell, label);
     if (edit) trigger("edit", { name: edit });
     if (action) {
       target.disabled = true;
-      const { refused } = await send(JSON.parse(action));
+      const onShow = JSON.parse(hit(event, "[data-on-show]")?.dataset.onShow ?? "{}");
+      const { refused } = await send({ ...onShow, ...JSON.parse(action) });
       if (refused) target.disabled = false;
       refreshOverview();
     }

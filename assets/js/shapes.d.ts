@@ -3,6 +3,7 @@
 type Size = "small" | "screen" | "full";
 type Step = "undo" | "redo";
 type Aside = "skipped" | "unsure" | "unusable";
+type Verdict = "same" | "new" | "distinct" | "keep";
 type Picture = { id: string; path: string };
 /** A class is sent by its id, which outlasts a renaming. Only a new one is sent by its name. */
 type ClassRef = number | string;
@@ -65,7 +66,7 @@ type Filters = Narrowing &
   };
 
 interface Action {
-  kind: Step | Aside | "label" | "confirm" | "pin" | "unpin" | "critical" | "ordinary" | "revoke" | "same" | "new";
+  kind: Step | Aside | Verdict | "label" | "confirm" | "pin" | "unpin" | "critical" | "ordinary" | "revoke";
   name?: ClassRef;
   labels?: Record<string, ClassRef>;
   rejected?: Record<string, ClassRef>;
@@ -74,6 +75,7 @@ interface Action {
   decisions?: Record<string, number>;
   check?: number | null;
   paths?: string[];
+  kept?: string;
   note?: string;
   second_opinion?: boolean;
   suggested?: string | null;

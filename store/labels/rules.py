@@ -55,6 +55,8 @@ class ItemState:
     columns: str | None = None
     is_released: bool = False
     """An expert has said whether the picture that took its place is the same one."""
+    distinct_in: str | None = None
+    """The actions that said of a group with it that they are not duplicates, as JSON."""
 
 
 def item_state(events: Iterable[ItemEvent]) -> ItemState:
@@ -72,6 +74,9 @@ def item_state(events: Iterable[ItemEvent]) -> ItemState:
                 _answer(state, event._replace(kind=kind, annotator=annotator, at=at, text=text))
             case "released":
                 state.is_released = True
+            case "distinct":
+                earlier = json.loads(state.distinct_in or "[]")
+                state.distinct_in = json.dumps([*earlier, event.action])
             case "revoked" if state.status == "accepted":
                 _clear(state)
             case "noted":

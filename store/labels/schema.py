@@ -52,7 +52,7 @@ CREATE TABLE items (
     note TEXT, confidence REAL, is_confirmed INTEGER, other_annotator TEXT, other_status TEXT,
     other_class INTEGER, is_disputed INTEGER, first_opinion INTEGER, second_opinion INTEGER,
     referred_by TEXT, passed_by TEXT, pinned_as INTEGER, pinned_in INTEGER, rejected TEXT,
-    columns TEXT, is_released INTEGER
+    columns TEXT, is_released INTEGER, distinct_in TEXT
 )
 
 CREATE INDEX items_by_image ON items (image_id)

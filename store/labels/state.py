@@ -108,6 +108,11 @@ class State:
         sql = "SELECT name, columns FROM items WHERE columns NOT NULL AND +name NOT NULL"
         return {name: json.loads(cells) for name, cells in self._db.rows(sql)}
 
+    def told_apart(self, items: Iterable[str]) -> dict[str, set[int]]:
+        """Items that share one of these numbers were said not to be duplicates of each other."""
+        sql = f"SELECT name, distinct_in FROM items WHERE distinct_in NOT NULL AND name {LISTED}"
+        return {name: {*json.loads(said)} for name, said in self._db.rows(sql, listed(items))}
+
     def annotators(self) -> list[str]:
         sql = "SELECT DISTINCT annotator FROM steps WHERE state = 'done' ORDER BY 1"
         return self._db.column(sql)
