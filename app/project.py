@@ -14,7 +14,7 @@ from fieldmark.app import embedding, export, model, quality, tuning
 from fieldmark.app.editor import Editor, Shown
 from fieldmark.app.embedding.recipe import Recipe
 from fieldmark.app.jobs.scheduler import running_jobs
-from fieldmark.app.model.live import NOT_INDEXED, Counting, Live
+from fieldmark.app.model.live import Counting, Live
 from fieldmark.app.status import ProjectStatus, status_of
 from fieldmark.engine.learning.settings import Settings
 from fieldmark.store import formats
@@ -192,7 +192,7 @@ class Project:
     def saliency(self, path: str, label: str | int, rather_than: str | int | None = None) -> Floats:
         """A square grid over the image, from 0 to 1: which parts speak for the class."""
         if (advice := self.live.advice()) is None:
-            raise FieldmarkError(NOT_INDEXED)
+            raise FieldmarkError(self.live.why_not_ready())
         return model.explaining.explain(advice, path, label, rather_than)
 
     @_guarded
@@ -253,7 +253,8 @@ class Project:
     @_guarded
     def duplicates(self) -> list[list[str]]:
         """Groups of images that are the same picture, or nearly."""
-        return quality.surveys.awaited(self.live, "duplicates")
+        found = quality.surveys.awaited(self.live, "duplicates")
+        return quality.reviewing.not_told_apart(self.store, found)
 
     @_guarded
     def replaced_files(self) -> dict[str, str]:

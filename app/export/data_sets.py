@@ -62,7 +62,7 @@ class ExportOptions:
         if sizes and not (len(sizes) == 3 and sizes[0] > 0 and all(0 <= n < np.inf for n in sizes)):
             raise InputError("A split is three sizes, for train, val and test, such as 80,10,10.")
         if self.group_by and not sizes:
-            raise InputError("Grouping is for a split. Ask for one too, such as --split 80,10,10.")
+            raise InputError("Grouping is for a split. Give val and test a share too.")
 
     @property
     def wanted(self) -> set[str]:
@@ -169,7 +169,8 @@ def predictions(live: Live) -> list[Prediction]:
 
 
 def _split(live: Live, data: DataSet, options: ExportOptions, remarks: list[str]) -> DataSet:
-    groups = [*quality.surveys.awaited(live, "duplicates"), *_groups(data, options.group_by)]
+    alike = quality.surveys.awaited(live, "duplicates")
+    groups = quality.reviewing.not_told_apart(live.store, alike) + _groups(data, options.group_by)
     shares = [size / sum(options.split) for size in options.split]
     contents = {path: file.hash for path, file in data.files.items()}
     parts = formats.splitting.lasting_split(

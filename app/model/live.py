@@ -15,6 +15,7 @@ from fieldmark.store.directory import Store
 from fieldmark.store.errors import CacheClearedError, FieldmarkError, InputError
 
 NOT_INDEXED = "No image is ready yet. They are embedded by the app, or by 'fieldmark index'."
+STARTING = "No image is ready yet. Try again in a moment."
 NO_LABELS = "There are no labels to learn from. Label or import some first."
 Counting = Callable[[int, int], None]
 
@@ -40,7 +41,7 @@ class Live:
 
     def train(self, settings: Settings = Settings()) -> None:
         if not status_of(self.store).embedded:
-            raise FieldmarkError(NOT_INDEXED)
+            raise FieldmarkError(self.why_not_ready())
         try:
             with self.store.jobs.running("retraining"):
                 self.retrainer.run(settings)
@@ -67,7 +68,7 @@ class Live:
         if not self.has_worker and not is_current(self.store) and may_train(self.store):
             self.train()
         if (advice := self.advice()) is None:
-            raise FieldmarkError(NOT_INDEXED)
+            raise FieldmarkError(self.why_not_ready())
         return advice
 
     def taught(self) -> model.advice.Advice:
@@ -84,6 +85,9 @@ class Live:
         if not any(map(advice.known.get, advice.model.classes)):
             raise FieldmarkError("No labelled image is learnt yet. Are their files still there?")
         return advice
+
+    def why_not_ready(self) -> str:
+        return STARTING if self.has_worker else NOT_INDEXED
 
     @cached_property
     def retrainer(self) -> model.retraining.Retrainer:
