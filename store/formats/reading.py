@@ -43,7 +43,7 @@ def read_source(
     For class folders, `label_column` is the level. Where a choice is open, this raises
     ChoiceNeededError.
     """
-    lists, originals = _lists(source), Originals(folder, files)
+    lists, originals = label_lists(source), Originals(folder, files)
     if not lists:
         return read_class_folders(source, originals, label_column)
     matcher = PathMatcher((file.path for file in files), folder.root.name)
@@ -63,7 +63,7 @@ def read_source(
 
 def source_choices(source: Path) -> Choices:
     """All that can be chosen for a source, also where nothing has to be."""
-    lists = _lists(source)
+    lists = label_lists(source)
     if not lists:
         levels = folder_levels(ImageFolder(source).walk()[0])
         is_open = len(levels) > 1 and not (source / EXPORT_MANIFEST).exists()
@@ -82,7 +82,7 @@ def source_choices(source: Path) -> Choices:
     return dict.fromkeys(("path_column", "label_column"), column_examples(sheet.top))
 
 
-def _lists(source: Path) -> list[Path]:
+def label_lists(source: Path) -> list[Path]:
     """The files that list the labels. None for class folders."""
     if not source.exists():
         raise InputError(f"No file or folder {source}.")
