@@ -186,16 +186,16 @@ class Editor:
         with self._class_step(name) as (change, _):
             change("deleted", None)
 
-    def load_classes(self, path: str | Path) -> int:
+    def load_classes(self, path: str | Path, *, label_column: str | None = None) -> int:
         """Add the classes listed in a file, and return how many it lists."""
         with self._step() as (changes, _):
-            if not (listed := formats.class_lists.read_class_list(Path(path))):
-                raise InputError(f"{Path(path).name} lists no classes.")
+            classes = self._store.state.classes()
+            listed = formats.class_lists.plan_class_list(classes, Path(path), label_column).listed
             for name, (description, parent) in listed.items():
                 changes.append(Change("created", label=name))
-                if description.strip():
+                if description:
                     changes.append(Change("described", label=name, text=_short(description)))
-                if parent.strip():
+                if parent:
                     changes.append(Change("placed", label=name, text=_parent(parent, of=name)))
         return len(listed)
 

@@ -22,6 +22,15 @@ def live(content: Callable[[], str]) -> gr.HTML:
     return view
 
 
+def panel(script: str = "panel") -> gr.HTML:
+    """A form or a result, filled in by events. Its `submit` brings the form's `fields`."""
+    return _with_script("", script)
+
+
+def heading(text: str) -> gr.HTML:
+    return gr.HTML(f"<h2>{text}</h2>", apply_default_css=False, elem_classes="fieldmark")
+
+
 def _with_script(markup: str, name: str) -> gr.HTML:
     script = f"import('/scripts/{name}.js').then((module) => module.mount(element, trigger));"
     return gr.HTML(markup, js_on_load=script, apply_default_css=False, elem_classes="fieldmark")

@@ -1,12 +1,19 @@
 """Lists of classes: a table with a header, or one name a line."""
 
 import re
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from pathlib import Path
 
+from fieldmark.store.choices import Choices
+from fieldmark.store.errors import InputError
 from fieldmark.store.formats import sheets
 from fieldmark.store.formats.data_set import WORKBOOK_SUFFIXES, read_text
-from fieldmark.store.formats.headers import Role
-from fieldmark.store.records import ClassInfo, class_name
+from fieldmark.store.formats.headers import Role, column_examples
+from fieldmark.store.labels.classes import Classes
+from fieldmark.store.records import ClassInfo, class_name, loosely
+from fieldmark.store.words import tallied
 
 NAME_HEADINGS = (
     ("label",),
@@ -17,6 +24,65 @@ NAME_HEADINGS = (
 )
 # A comma with a space after it may be part of a name.
 BETWEEN_CELLS = re.compile(r"[\t;|]|,(?! )")
+
+
+@dataclass
+class ClassListPlan:
+    listed: dict[str, ClassInfo] = field(default_factory=dict)
+    """In the project's own spelling, where it has one."""
+    new: list[str] = field(default_factory=list)
+    changed: list[str] = field(default_factory=list)
+    unchanged: list[str] = field(default_factory=list)
+    respelled: list[str] = field(default_factory=list)
+
+    def remarks(self) -> list[str]:
+        alike = Counter(map(loosely, self.new))
+        twins = [name for name in self.new if alike[loosely(name)] > 1]
+        return tallied(
+            {
+                "New classes": self.new,
+                "New, and different from each other only in letter case": twins,
+                "Getting another parent or description": self.changed,
+                "Already here": self.unchanged,
+                "Taken for a class that differs only in letter case": self.respelled,
+            }
+        )
+
+
+def plan_class_list(classes: Classes, path: Path, label_column: str | None = None) -> ClassListPlan:
+    """'gadwall' means the project's 'Gadwall', as a class and as a parent."""
+    if not (listed := read_class_list(path, label_column)):
+        raise InputError(f"{path.name} lists no classes.")
+    plan, names = ClassListPlan(), _spellings(own.name for own in classes)
+    parents = _spellings(own.parent for own in classes) | names
+    for given, (description, parent) in listed.items():
+        name = names.get(given) or names.get(loosely(given), given)
+        parent = parents.get(parent := parent.strip()) or parents.get(loosely(parent), parent)
+        if name == given or name not in listed:
+            plan.listed[name] = ClassInfo(description.strip(), parent)
+        plan.respelled += [f"{given} as {name}"] * (name != given)
+    for name, (description, parent) in plan.listed.items():
+        if (own := classes.get(name)) is None:
+            plan.new.append(name)
+        elif description in ("", own.description) and parent in ("", own.parent):
+            plan.unchanged.append(name)
+        else:
+            plan.changed.append(name)
+    return plan
+
+
+def _spellings(names: Iterable[str]) -> dict[str, str]:
+    """Each name under itself, and under its loose spelling."""
+    exact = {name: name for name in names}
+    return {loosely(name): name for name in exact} | exact
+
+
+def list_choices(path: Path) -> Choices:
+    """The columns that could hold the names. A plain list has none."""
+    roles = {"label": Role(NAME_HEADINGS)}
+    if not _is_table(path, roles["label"]):
+        return {}
+    return {"label_column": column_examples(sheets.find_table(path, roles).top)}
 
 
 def read_class_list(path: Path, label_column: str | None = None) -> dict[str, ClassInfo]:

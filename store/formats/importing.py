@@ -11,8 +11,9 @@ from fieldmark.store.errors import InputError
 from fieldmark.store.formats.reading import read_source
 from fieldmark.store.labels.rules import overrules
 from fieldmark.store.records import TRUSTED, Change, IncomingLabel, class_name, loosely
+from fieldmark.store.words import tallied
 
-EXAMPLES_SHOWN = 5
+NO_LABELS = "It has no labels, so only its columns are imported."
 
 
 @dataclass
@@ -28,6 +29,7 @@ class ImportPlan:
     columns: list[Change] = field(default_factory=list)
     column_names: list[str] = field(default_factory=list)
     new_classes: list[str] = field(default_factory=list)
+    has_labels: bool = True
 
     def remarks(self) -> list[str]:
         """One line for each kind of row that was not simply added."""
@@ -39,15 +41,10 @@ class ImportPlan:
             "Left out, because the project says something else, which is kept": self.conflicts,
             "Left out, because they are a model's guesses": self.guesses,
             "Left out, because they are not in this project": self.unknown,
-            "Left unlabelled, because they have no label there": self.blank,
+            "Left unlabelled, because they have no label there": self.blank * self.has_labels,
             "Left unlabelled, because they have several classes there": self.several,
         }
-        return [
-            f"{kind}: {len(paths):,} ({', '.join(paths[:EXAMPLES_SHOWN])}"
-            f"{', ...' if len(paths) > EXAMPLES_SHOWN else ''})"
-            for kind, paths in kinds.items()
-            if paths
-        ]
+        return [NO_LABELS] * (not self.has_labels) + tallied(kinds)
 
 
 def plan_import(
@@ -70,7 +67,7 @@ def plan_import(
         raise InputError(f"{source.name} holds no labels.")
     decisions, kept = store.state.decisions(row.path for row in rows), store.state.columns()
     classes = {known.name for known in store.state.classes()}
-    plan = ImportPlan(unknown=unknown)
+    plan = ImportPlan(unknown=unknown, has_labels=any(row.label or row.has_several for row in rows))
     columns: dict[str, dict[str, str]] = defaultdict(dict)
     for row in rows:
         for name, text in row.columns.items():

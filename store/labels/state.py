@@ -54,6 +54,10 @@ class State:
             (counts.trusted if status in TRUSTED else counts.accepted)[own] += items
         return counts
 
+    def has_any(self, statuses: Iterable[str]) -> bool:
+        sql = f"SELECT 1 FROM tally WHERE items AND status {LISTED}"
+        return bool(self._db.value(sql, listed(statuses)))
+
     def _decisions(self, condition: str, *values: Any, key: str = "items.name") -> Any:
         rows = self._db.rows(DECISIONS.format(key=key, condition=condition), *values)
         return {

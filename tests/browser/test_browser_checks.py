@@ -40,14 +40,18 @@ def test_check_accuracy_then_accept_and_revoke(taught, truth, start_app, open_sc
     accepted = taught.status().accepted
     expect(screen.part("endedText")).to_have_text(f"Passed: {accepted} guesses accepted.")
     screen.go_to("Confidence")
-    expect(page.get_by_test_id("acceptances")).to_contain_text(f"of them are {truth[sample[0]]}")
+    expect(page.get_by_test_id("acceptances")).to_contain_text(
+        re.compile(f"of them (is|are) {truth[sample[0]]}")
+    )
     page.get_by_role("button", name=f"Revoke {accepted} accepted").click()
     expect(page.get_by_test_id("acceptances")).to_be_empty()
     assert taught.status().accepted == 0
 
 
 def test_review_and_files_that_change_meanwhile(project, moths, truth, start_app, open_screen):
-    wrong, disputed, edited, moved = list(truth)[:4]
+    wrong, disputed, edited, moved, copied, alike, blurred, unsure = list(truth)[:8]
+    for original, copy in ((copied, "kept.png"), (alike, "other.png")):
+        Image.open(moths / original).save(moths / copy)
     stranger = next(name for name in truth.values() if name.split()[0] != truth[wrong].split()[0])
     project.editor("one").label(
         dict(list(truth.items())[:120]) | {wrong: stranger, disputed: "<i>"}
@@ -57,7 +61,7 @@ def test_review_and_files_that_change_meanwhile(project, moths, truth, start_app
     page = screen.page
     screen.go_to("Review")
     case = page.get_by_test_id("suspect").filter(has_text=wrong)
-    case.locator("img").first.click()
+    case.get_by_role("button", name=f"Enlarge {wrong}").press("Enter")
     expect(page.locator("dialog[open] figcaption")).to_have_text(wrong)
     screen.press("Escape")
     case.get_by_role("button", name="Change to").click()
@@ -67,18 +71,39 @@ def test_review_and_files_that_change_meanwhile(project, moths, truth, start_app
     expect(page.get_by_test_id("dispute")).to_have_count(0)
     assert project.labels()[disputed] == "<i>"
 
+    project.editor("one").label({blurred: truth[blurred]}, second_opinion=True)
+    project.editor("two").set_aside([blurred], "unusable")
+    project.editor("one").set_aside([unsure], "unsure")
     Image.open(moths / edited).rotate(90).save(moths / edited)
     (moths / moved).rename(moths / "moved.jpg")
     (moths / "twin.jpg").write_bytes((moths / wrong).read_bytes())
     expect(page.get_by_test_id("duplicates").first).to_contain_text("2 identical files")
     expect(page.get_by_test_id("replaced")).to_contain_text(f"{edited} was labelled")
     assert edited not in project.labels()
-    page.get_by_role("button", name="All are the same pictures").click()
+    page.get_by_role("button", name="Same picture").click()
     expect(page.get_by_test_id("replaced")).to_have_count(0)
     assert [project.labels()[path] for path in ("moved.jpg", edited)] == [
         truth[moved],
         truth[edited],
     ]
+
+    groups = page.get_by_test_id("duplicates")
+    groups.filter(has_text="twin.jpg").get_by_role("button", name="All are").click()
+    expect(groups.filter(has_text="twin.jpg")).to_have_count(0)
+    assert project.labels()["twin.jpg"] == project.labels()[wrong]
+    for name, answer in (("kept.png", "Keep this one"), ("other.png", "Not duplicates")):
+        groups.filter(has_text=name).get_by_role("button", name=answer).last.press("Enter")
+        expect(groups.filter(has_text=name)).to_have_count(0)
+    assert list(project.store.state.with_status("unusable")) == [copied]
+    assert project.labels()["kept.png"] == truth[copied]
+    screen.part("undo").click()
+    expect(screen.part("message")).to_have_text("Undid saying that 2 images are not duplicates")
+    expect(groups.filter(has_text="other.png")).to_have_count(1)
+
+    for kind, answer in (("dispute", "Settle on this"), ("unsure", "Not usable")):
+        page.get_by_test_id(kind).get_by_role("button", name=answer).first.press("Enter")
+        expect(page.get_by_test_id(kind)).to_have_count(0)
+    assert project.store.state.with_status("unusable").keys() == {copied, blurred, unsure}
 
 
 def test_subfolders_are_offered_and_images_dropped(tmp_path, make_images, start_app, open_screen):

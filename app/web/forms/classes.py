@@ -1,89 +1,82 @@
-"""The class list on the Data screen, and the form that changes it."""
+"""The class list on the Data screen, and the forms that change it."""
 
-import html
-from collections.abc import Callable
 from functools import partial
-from typing import Any
+from pathlib import Path
 
 import gradio as gr
 
 from fieldmark.app.editor import ClassId, Editor
 from fieldmark.app.project import Project
-from fieldmark.app.screens import data
-from fieldmark.app.web.parts import errors_on_screen, live
+from fieldmark.app.screens import data, previews
+from fieldmark.app.web.forms import previewing
+from fieldmark.app.web.forms.previewing import Fields
+from fieldmark.app.web.parts import errors_on_screen, heading, live, panel
+from fieldmark.store.errors import InputError
+from fieldmark.store.words import counted
 
 
 def build(project: Project) -> None:
-    gr.Markdown("### Classes")
+    store = project.store
+    heading("Classes")
     with gr.Row(equal_height=True):
         new = gr.Textbox(
             label="New class", placeholder="A new class's name", container=False, scale=3
         )
         add = gr.Button("Add class", size="md", min_width=110)
         listing = gr.UploadButton("Load a list", size="md", min_width=110)
-    with gr.Column(visible=False, variant="panel") as form:
-        # In the browser, so that an open form outlives the server.
-        chosen = gr.Textbox(visible=False)
-        with gr.Row():
-            name = gr.Textbox(label="Name")
-            parent = gr.Textbox(label="Parent, such as a genus")
-        description = gr.Textbox(label="How to recognise it", lines=2)
-        with gr.Row():
-            save = gr.Button("Save changes", variant="primary", size="md")
-            delete = gr.Button("Delete class", size="md")
-        into = gr.Dropdown(label="Merge into", allow_custom_value=True)
-        merge = gr.Button("Merge", size="md")
 
-    show = partial(data.class_table, project.store)
-    table = live(show)
+    def load(source: Path, fields: Fields, annotator: str | None) -> str:
+        column = previews.chosen_columns(fields).get("label_column")
+        count = project.editor(annotator).load_classes(source, label_column=column)
+        return f"Loaded {counted(count, 'class', 'classes')}."
 
-    def open_form(event: gr.EventData) -> tuple[Any, ...]:
+    previewing.build(project, listing, partial(previews.of_classes, store), load)
+    form = panel()
+    table = live(partial(data.class_table, store))
+
+    def add_class(name: str, request: gr.Request) -> tuple[str, str]:
         with errors_on_screen():
-            own = (classes := project.store.state.classes())[ClassId(event.name)]
-        others = sorted((other.name, str(other.id)) for other in classes if other != own)
-        fields = (str(own.id), own.name, own.parent, own.description)
-        return gr.Column(visible=True), *fields, gr.Dropdown(choices=others, value=None)
+            data.refuse_case_twin(store, name)
+            project.editor(request.username).create_class(name)
+        return data.done(store, f"Added {name}."), ""
 
-    def on(triggers: list[Any], inputs: list[Any], change: Callable[..., str]) -> None:
-        def handle(request: gr.Request, *values: str) -> tuple[str, gr.Column, str]:
-            with errors_on_screen():
-                gr.Info(
-                    html.escape(change(project.editor(request.username), *values)), 4, title="Saved"
-                )
-            return show(), gr.Column(visible=False), ""
+    def open_form(event: gr.EventData) -> str:
+        with errors_on_screen():
+            return data.class_form(store, ClassId(event.name))
 
-        gr.on(triggers, handle, inputs, [table, form, new], show_progress="hidden")
+    def submitted(event: gr.EventData, request: gr.Request) -> str:
+        if event.fields.get("do") == "close":
+            return ""
+        with errors_on_screen():
+            return data.done(
+                store, _change(project, project.editor(request.username), event.fields)
+            )
 
-    table.edit(
-        open_form, None, [form, chosen, name, parent, description, into], show_progress="hidden"
+    gr.on([add.click, new.submit], add_class, new, [form, new], show_progress="hidden")
+    table.edit(open_form, None, form, show_progress="hidden", scroll_to_output=True)
+    form.submit(submitted, None, form, show_progress="hidden")
+
+
+def _change(project: Project, editor: Editor, fields: Fields) -> str:
+    own = project.store.state.classes()[ClassId(fields["id"])]
+    if own.id != ClassId(fields["id"]):
+        raise InputError(f"This class has been merged into {own.name} meanwhile.")
+    match fields.get("do"):
+        case "delete":
+            editor.delete_class(own.id)
+            return f"Deleted {own.name}; its images are unlabelled. Undo brings it back."
+        case "merge":
+            if not fields.get("into"):
+                raise InputError(f"Choose the class to merge {own.name} into.")
+            into = project.store.state.classes()[ClassId(fields["into"])]
+            editor.merge_class(own.id, into=into.id)
+            return f"Merged {own.name} into {into.name}. Undo brings it back."
+    # A field that was left alone must not take back what was changed elsewhere meanwhile.
+    name, parent, description = (
+        None if fields[field].split() == fields[f"old_{field}"].split() else fields[field]
+        for field in ("name", "parent", "description")
     )
-    on([add.click, new.submit], [new], _add)
-    on([listing.upload], [listing], _load)
-    on([save.click], [chosen, name, parent, description], _save)
-    on([merge.click], [chosen, name, into], _merge)
-    on([delete.click], [chosen, name], _delete)
-
-
-def _add(editor: Editor, name: str) -> str:
-    editor.create_class(name)
-    return f"Added {name}."
-
-
-def _load(editor: Editor, path: str) -> str:
-    return f"Loaded {editor.load_classes(path):,} classes."
-
-
-def _save(editor: Editor, own: str, name: str, parent: str, description: str) -> str:
-    editor.edit_class(ClassId(own), new_name=name, description=description, parent=parent)
-    return f"Changed {name}."
-
-
-def _merge(editor: Editor, own: str, name: str, into: str | None) -> str:
-    into = into or own
-    editor.merge_class(ClassId(own), into=ClassId(into) if into.isdecimal() else into)
-    return f"Merged {name}. Undo brings it back."
-
-
-def _delete(editor: Editor, own: str, name: str) -> str:
-    editor.delete_class(ClassId(own))
-    return f"Deleted {name}; its images are unlabelled. Undo brings it back."
+    if name:
+        data.refuse_case_twin(project.store, name, besides=own.id)
+    editor.edit_class(own.id, new_name=name, description=description, parent=parent)
+    return f"Changed {name or own.name}."

@@ -4,9 +4,8 @@ import gradio as gr
 
 from fieldmark.app.project import Project
 from fieldmark.app.screens import data
-from fieldmark.app.templates import render
 from fieldmark.app.web.forms import classes, export_form, import_form
-from fieldmark.app.web.parts import errors_on_screen, live
+from fieldmark.app.web.parts import errors_on_screen, heading, live, panel
 
 
 def build(project: Project, *, is_local: bool) -> None:
@@ -21,15 +20,12 @@ def build(project: Project, *, is_local: bool) -> None:
 
 
 def _drop_zone(project: Project) -> None:
-    gr.Markdown("### Add images")
+    heading("Add images")
     zone = gr.File(file_count="multiple", show_label=False, height=130, elem_id="drop-zone")
-    outcome = gr.HTML(apply_default_css=False, elem_classes="fieldmark")
+    outcome = panel("dropping")
 
     def add(files: list[str]) -> tuple[None, str]:
         with errors_on_screen():
-            added, refused = project.add_images(files)
-        lines = [f"Added {len(added):,} to the subfolder 'added'."]
-        lines += [f"Left out {name}: {reason}" for name, reason in refused.items()]
-        return None, render("notices", lines=lines)
+            return None, data.added_images(*project.add_images(files))
 
-    zone.upload(add, zone, [zone, outcome])
+    zone.upload(add, zone, [zone, outcome]).failure(lambda: None, None, zone)

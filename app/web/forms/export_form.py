@@ -1,18 +1,21 @@
 """Exports and the report, as downloads from the Data screen."""
 
-import html
 import tempfile
 import zipfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
+from urllib.parse import quote
 
 import gradio as gr
 
 from fieldmark.app.project import Project
-from fieldmark.app.screens.data import EXPORTS
-from fieldmark.app.web.parts import errors_on_screen
+from fieldmark.app.screens import data
+from fieldmark.app.templates import render
+from fieldmark.app.web.parts import errors_on_screen, heading, panel
 from fieldmark.store.errors import InputError
+from fieldmark.store.words import counted
 
 SOURCES = [
     ("Experts' labels", "expert"),
@@ -24,10 +27,10 @@ EXTRAS = [("Soft labels", "soft_labels"), ("Embeddings", "embeddings")]
 
 
 def build(project: Project) -> None:
-    gr.Markdown("### Export")
+    heading("Export")
     with gr.Group():
         format = gr.Dropdown(
-            [(title, name) for name, (title, _) in EXPORTS.items()], label="Format"
+            [(title, name) for name, (title, _) in data.EXPORTS.items()], label="Format"
         )
         sources = gr.CheckboxGroup(
             SOURCES, value=[name for _, name in SOURCES[:3]], label="Include"
@@ -46,43 +49,62 @@ def build(project: Project) -> None:
     with gr.Row():
         export = gr.Button("Export", variant="primary", size="md")
         report = gr.Button("Write a report", size="md")
-    download = gr.File(label="Your export", interactive=False, visible=False)
+    download = panel()
 
-    def offered(write: Callable[[Path], str]) -> gr.File:
+    def offered(write: Callable[[Path, list[str]], str]) -> Iterator[str]:
         """Gradio serves the files in its cache, and clears them after a day."""
+        yield render("notices", lines=["Writing it. In a large project this takes a while."])
+        remarks = list[str]()
         with errors_on_screen(), tempfile.TemporaryDirectory() as scratch:
             if not project.status().labelled:
                 raise InputError("There is nothing to export yet. Label some images first.")
-            title = write(Path(scratch))
+            revision, title = project.store.log.revision(), write(Path(scratch), remarks)
             files = [_zipped(p) if p.is_dir() else p for p in sorted(Path(scratch).iterdir())]
-            kept = [download.move_resource_to_block_cache(file) for file in files]
-        return gr.File(list(map(str, kept)), label=f"{title}: click to download", visible=True)
+            kept = {file.name: str(download.move_resource_to_block_cache(file)) for file in files}
+        links = {name: f"/gradio_api/file={quote(path)}" for name, path in kept.items()}
+        yield render("download", title=title, files=links, remarks=remarks, revision=revision)
 
-    def write_export(form: dict[Any, Any], folder: Path) -> str:
+    def write_export(form: dict[Any, Any], folder: Path, remarks: list[str]) -> str:
         if form[format] == "model":
             project.export(folder / "model", "model")
             return "The model"
-        each = form[held_out] or 0
+        data.refuse_empty_export(project.store, form[sources])
+        each, together = form[held_out] or 0, (form[group_by] or "").strip()
         count = project.export(
-            folder / EXPORTS[form[format]][1],
+            folder / data.EXPORTS[form[format]][1],
             form[format],
-            notify=lambda remark: gr.Warning(html.escape(remark), None),
+            notify=remarks.append,
             sources=form[sources],
             min_confidence=form[floor] / 100,
             split=(100 - 2 * each, each, each) if each else (),
-            group_by=(form[group_by] or "").strip(),
+            group_by=together,
             seed=form[seed] or 0,
             **dict.fromkeys(form[extras] or (), True),
         )
-        return f"{count:,} images"
+        if not count:
+            unsure = f"No guess has {form[floor]}% confidence, which More options asks for."
+            cause = " ".join(remarks) or (unsure if form[floor] else "The model has no guesses.")
+            raise InputError(f"There is nothing to export. {cause}")
+        return counted(count, "image")
 
-    def write_report(folder: Path) -> str:
+    def write_report(folder: Path, _: list[str]) -> str:
         project.report(folder / "report.html")
         return "The report"
 
+    def exported(form: dict[Any, Any]) -> Iterator[str]:
+        yield from offered(partial(write_export, form))
+
+    def reported() -> Iterator[str]:
+        yield from offered(write_report)
+
     fields: set[Any] = {format, sources, floor, extras, held_out, group_by, seed}
-    export.click(lambda form: offered(lambda folder: write_export(form, folder)), fields, download)
-    report.click(lambda: offered(write_report), None, download)
+    writing = [
+        export.click(exported, fields, download, show_progress="hidden"),
+        report.click(reported, None, download, show_progress="hidden"),
+    ]
+    for event in writing:
+        event.failure(None, None, download, js="() => ''")
+    gr.on([field.change for field in fields], None, None, download, js="() => ''")
 
 
 def _zipped(folder: Path) -> Path:

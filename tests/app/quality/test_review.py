@@ -35,6 +35,32 @@ def test_copies_are_found_and_those_with_two_labels_come_first(project, moths):
     assert [reviewing.are_identical(d.paths, project.store.cache) for d in found] == [False, True]
 
 
+def test_verdicts_on_duplicates_follow_the_pictures_and_can_be_undone(project, moths):
+    original, editor = "drawn-moth-002.jpg", project.editor()
+    Image.open(moths / original).save(moths / "copy.png")
+    project.index()
+    editor.tell_apart([original, "copy.png"])
+    (moths / "copy.png").rename(moths / "moved.png")
+    project.index()
+    assert project.duplicates() == []
+    shutil.copy(moths / original, moths / "third.jpg")
+    project.index()
+    assert project.duplicates() == [group := [original, "moved.png", "third.jpg"]]
+    editor.tell_apart(group)
+    assert project.duplicates() == [[original, "third.jpg"]]
+    editor.undo()
+
+    editor.label({original: "A"})
+    editor.keep_one("moved.png", of=group)
+    (moths / "moved.png").rename(moths / "again.png")
+    project.index()
+    assert project.labels() == {"again.png": "A"}
+    assert reviewing.duplicates(project.duplicates(), project.store.state.decisions()) == []
+    editor.undo()
+    assert project.labels() == {original: "A"}
+    assert len(reviewing.duplicates(project.duplicates(), project.store.state.decisions())) == 1
+
+
 def test_agreement_is_not_changed_by_settling(small):
     paths = small.store.cache.readable_paths()[:4]
     small.editor("one").label(dict(zip(paths, "XXYY", strict=True)))
@@ -70,11 +96,12 @@ def test_the_report_stands_alone_and_keeps_text_as_text(taught, truth, tmp_path)
     out = tmp_path / "report.html"
     taught.label({path: truth[path] for path in taught.audit(50)})
     taught.editor().edit_class(next(iter(truth.values())), new_name="<script>alert(1)</script>")
-    taught.editor().set_aside(taught.next(1), "unsure", note="<b>bold")
+    taught.editor().set_aside(unsure := taught.next(30), "unsure", note="<b>bold")
     taught.report(out)
     page = out.read_text()
     assert f"{taught.accuracy().estimate:.1%} of the guesses were right" in page
     assert "&lt;script&gt;" in page
+    assert all(f">{path}<" in page for path in unsure)
     assert not re.search(r"<script|<button|<b>bold|<link|url\(", page)
     assert {source[:23] for source in re.findall(r'src="([^"]*)', page)} == {
         "data:image/jpeg;base64,"

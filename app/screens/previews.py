@@ -1,0 +1,109 @@
+"""What an import of labels or classes would do, and the columns that can be chosen for it."""
+
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from fieldmark.app.templates import render
+from fieldmark.store import formats
+from fieldmark.store.choices import ChoiceNeededError, Choices
+from fieldmark.store.directory import Store
+from fieldmark.store.errors import InputError
+from fieldmark.store.formats.importing import ImportPlan
+from fieldmark.store.words import counted
+
+EXAMPLES = 2
+# Before each column's name in a field, since no choice and "no column" differ.
+CHOSEN = "="
+
+
+class Preview(NamedTuple):
+    lines: list[str]
+    has_news: bool
+    lacks_labels: bool = False
+
+
+def chosen_columns(fields: Mapping[str, str]) -> dict[str, str]:
+    names = (name for name in ("path_column", "label_column") if fields.get(name))
+    return {name: fields[name].removeprefix(CHOSEN) for name in names}
+
+
+def is_previewed(fields: Mapping[str, str]) -> bool:
+    """Whether the preview on show is for the columns that are chosen now."""
+    return fields.get("previewed") == str(chosen_columns(fields))
+
+
+def of_labels(
+    store: Store, source: Path, fields: Mapping[str, str], dry_run: Callable[[], ImportPlan]
+) -> str:
+    def preview() -> Preview:
+        plan = dry_run()
+        samples = (f"{c.file.path} is {c.label}" for c in plan.changes[:EXAMPLES] if c.file)
+        such_as = f" For example: {'; '.join(samples)}." if plan.changes else ""
+        has_news = bool(plan.changes or plan.columns)
+        first = f"Ready to import {summary(plan)}.{such_as}" if has_news else "Nothing is new."
+        return Preview([first, *plan.remarks()], has_news, not plan.has_labels)
+
+    is_folders = source.is_dir() and not formats.reading.label_lists(source)
+    titles = {"path_column": "Path column", "label_column": "Label column"}
+    return _form(
+        store,
+        source,
+        fields,
+        preview,
+        formats.reading.source_choices,
+        titles={"label_column": "Folder level"} if is_folders else titles,
+        may_lack_labels=not is_folders,
+        button="Import",
+    )
+
+
+def summary(plan: ImportPlan) -> str:
+    parts = [counted(len(plan.changes), "label")] if plan.changes or not plan.columns else []
+    parts += [f"the columns of {counted(len(plan.columns), 'image')}"] if plan.columns else []
+    return " and ".join(parts)
+
+
+def of_classes(store: Store, source: Path, fields: Mapping[str, str]) -> str:
+    def preview() -> Preview:
+        column = chosen_columns(fields).get("label_column")
+        plan = formats.class_lists.plan_class_list(store.state.classes(), source, column)
+        first = f"It lists {counted(len(plan.listed), 'class', 'classes')}."
+        return Preview([first, *plan.remarks()], has_news=bool(plan.new or plan.changed))
+
+    choices, titles = formats.class_lists.list_choices, {"label_column": "Column of names"}
+    return _form(store, source, fields, preview, choices, titles=titles, button="Load classes")
+
+
+def _form(
+    store: Store,
+    source: Path,
+    fields: Mapping[str, str],
+    preview: Callable[[], Preview],
+    choices_for: Callable[[Path], Choices],
+    **wording: object,
+) -> str:
+    """A source that cannot be read as chosen keeps its form, so that the choice can be changed."""
+    found, problem, choices, needed = None, "", {}, {}
+    with suppress(InputError):
+        choices = dict(choices_for(source))
+    try:
+        found = preview()
+    except ChoiceNeededError as error:
+        problem, needed = str(error), dict(error.choices)
+    except InputError as error:
+        problem = str(error)
+    return render(
+        "preview",
+        name=source.name,
+        fields=fields,
+        previewed=str(chosen_columns(fields)),
+        prefix=CHOSEN,
+        choices=choices | needed,
+        needed=needed,
+        preview=found,
+        problem=problem,
+        revision=store.log.revision(),
+        **wording,
+    )
