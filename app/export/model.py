@@ -55,7 +55,7 @@ def export_model(live: Live, out: Path, options: ExportOptions, *, overwrite: bo
         backbone=recipe.backbone,
         is_tuned=recipe.earlier,
         number=advice.model.info.version,
-        labels=f"{advice.model.info.labels:,}",
+        labels=advice.model.info.labels,
         images=f"{len(snapshot.own):,}",
         compared=len(agreed),
         agreement=agreed and f"{np.mean(agreed):.1%}",
