@@ -18,5 +18,10 @@ export function mount(root, trigger) {
     }
     if (overview.trouble) root.querySelector("[data-needs-server]")?.setAttribute("hidden", "");
   });
+  // Gradio patches new markup into the old, so what was typed for one class would stay for the next.
+  new MutationObserver(() => root.querySelector("form")?.reset()).observe(root, {
+    subtree: true,
+    attributeFilter: ["value"],
+  });
   new MutationObserver(() => refreshOverview()).observe(root, { childList: true, subtree: true });
 }

@@ -49,7 +49,7 @@ def test_check_accuracy_then_accept_and_revoke(taught, truth, start_app, open_sc
 
 
 def test_review_and_files_that_change_meanwhile(project, moths, truth, start_app, open_screen):
-    wrong, disputed, edited, moved, copied, alike, blurred, unsure = list(truth)[:8]
+    wrong, disputed, edited, moved, copied, alike, blurred, *unsure = list(truth)[:20]
     for original, copy in ((copied, "kept.png"), (alike, "other.png")):
         Image.open(moths / original).save(moths / copy)
     stranger = next(name for name in truth.values() if name.split()[0] != truth[wrong].split()[0])
@@ -73,7 +73,7 @@ def test_review_and_files_that_change_meanwhile(project, moths, truth, start_app
 
     project.editor("one").label({blurred: truth[blurred]}, second_opinion=True)
     project.editor("two").set_aside([blurred], "unusable")
-    project.editor("one").set_aside([unsure], "unsure")
+    project.editor("one").set_aside(unsure, "unsure")
     Image.open(moths / edited).rotate(90).save(moths / edited)
     (moths / moved).rename(moths / "moved.jpg")
     (moths / "twin.jpg").write_bytes((moths / wrong).read_bytes())
@@ -100,10 +100,13 @@ def test_review_and_files_that_change_meanwhile(project, moths, truth, start_app
     expect(screen.part("message")).to_have_text("Undid saying that 2 images are not duplicates")
     expect(groups.filter(has_text="other.png")).to_have_count(1)
 
-    for kind, answer in (("dispute", "Settle on this"), ("unsure", "Not usable")):
-        page.get_by_test_id(kind).get_by_role("button", name=answer).first.press("Enter")
-        expect(page.get_by_test_id(kind)).to_have_count(0)
-    assert project.store.state.with_status("unusable").keys() == {copied, blurred, unsure}
+    page.get_by_test_id("dispute").get_by_text("not usable").get_by_role("button").press("Enter")
+    expect(page.get_by_test_id("dispute")).to_have_count(0)
+    for left in range(len(unsure), 0, -1):
+        expect(page.get_by_role("heading", name=re.compile(rf"Unsure: {left}\b"))).to_be_visible()
+        page.get_by_role("button", name="Not usable").first.press("Enter")
+    expect(page.get_by_test_id("unsure")).to_have_count(0)
+    assert project.store.state.with_status("unusable").keys() == {copied, blurred, *unsure}
 
 
 def test_subfolders_are_offered_and_images_dropped(tmp_path, make_images, start_app, open_screen):

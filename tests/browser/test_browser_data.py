@@ -52,7 +52,13 @@ def test_forms_outlive_the_server(small, tmp_path, start_app, open_screen):
 
     page.get_by_label("New class").fill("teal")
     press(page, "Add class", says="already a class called 'Teal'")
+    page.get_by_role("button", name="Edit Gadwall").click()
+    page.get_by_label("How to recognise it").fill("Never saved")
+    page.get_by_label("Merge into").select_option(label="Eurasian Wigeon")
     page.get_by_role("button", name="Edit Teal").click()
+    expect(page.get_by_label("Name", exact=True)).to_have_value("Teal")
+    expect(page.get_by_label("How to recognise it")).to_have_value("")
+    expect(page.get_by_label("Merge into")).to_have_value("")
     page.get_by_label("Name", exact=True).fill("GADWALL")
     press(page, "Save changes", says="already a class called 'Gadwall'")
     upload(page, "Load a list", tmp_path / "list.xlsx")

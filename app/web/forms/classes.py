@@ -32,29 +32,29 @@ def build(project: Project) -> None:
 
     previewing.build(project, listing, partial(previews.of_classes, store), load)
     form = panel()
-    table = live(partial(data.class_table, store))
+    show = partial(data.class_table, store)
+    table = live(show)
 
-    def add_class(name: str, request: gr.Request) -> tuple[str, str]:
+    def add_class(name: str, request: gr.Request) -> tuple[str, str, str]:
         with errors_on_screen():
             data.refuse_case_twin(store, name)
             project.editor(request.username).create_class(name)
-        return data.done(store, f"Added {name}."), ""
+        return data.done(store, f"Added {name}."), show(), ""
 
     def open_form(event: gr.EventData) -> str:
         with errors_on_screen():
             return data.class_form(store, ClassId(event.name))
 
-    def submitted(event: gr.EventData, request: gr.Request) -> str:
+    def submitted(event: gr.EventData, request: gr.Request) -> tuple[str, str]:
         if event.fields.get("do") == "close":
-            return ""
+            return "", show()
         with errors_on_screen():
-            return data.done(
-                store, _change(project, project.editor(request.username), event.fields)
-            )
+            message = _change(project, project.editor(request.username), event.fields)
+        return data.done(store, message), show()
 
-    gr.on([add.click, new.submit], add_class, new, [form, new], show_progress="hidden")
+    gr.on([add.click, new.submit], add_class, new, [form, table, new], show_progress="hidden")
     table.edit(open_form, None, form, show_progress="hidden", scroll_to_output=True)
-    form.submit(submitted, None, form, show_progress="hidden")
+    form.submit(submitted, None, [form, table], show_progress="hidden")
 
 
 def _change(project: Project, editor: Editor, fields: Fields) -> str:

@@ -20,7 +20,7 @@ def build(project: Project, *, is_local: bool) -> None:
 
 
 def _drop_zone(project: Project) -> None:
-    heading("Add images")
+    heading("Add images, or a folder of them")
     zone = gr.File(file_count="multiple", show_label=False, height=130, elem_id="drop-zone")
     outcome = panel("dropping")
 

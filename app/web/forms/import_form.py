@@ -17,7 +17,7 @@ def build(project: Project, *, is_local: bool) -> None:
     with gr.Row():
         file = gr.UploadButton("Choose a table or JSON file", size="md")
         subfolders = gr.Button("Use subfolder names", size="md", elem_id="use-subfolders")
-    with gr.Row(visible=is_local):
+    with gr.Row(visible=is_local, equal_height=True):
         folder = gr.Textbox(
             label="Folder to import",
             placeholder="or the path of class folders or a data set",

@@ -45,7 +45,8 @@ def test_verdicts_on_duplicates_follow_the_pictures_and_can_be_undone(project, m
     assert project.duplicates() == []
     shutil.copy(moths / original, moths / "third.jpg")
     project.index()
-    assert project.duplicates() == [group := [original, "moved.png", "third.jpg"]]
+    group = [original, "moved.png", "third.jpg"]
+    assert project.duplicates() == [group]
     editor.tell_apart(group)
     assert project.duplicates() == [[original, "third.jpg"]]
     editor.undo()
