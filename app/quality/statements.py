@@ -27,10 +27,12 @@ def of_accuracy(found: Accuracy | None) -> list[str]:
         f"{found.model}'s guess.",
     ]
     if found.undecided:
-        undecided = counted(found.undecided, "was", "were")
-        lines.append(f"{undecided} skipped or unsure, which counts as wrong.")
+        said = "was skipped or unsure, and counts", "were skipped or unsure, and count"
+        lines.append(f"{counted(found.undecided, *said)} as wrong.")
     if found.checked < found.drawn:
-        lines.append(f"There are answers for only {found.checked:,} of the {found.drawn:,} drawn.")
+        drawn = f"of the {found.drawn:,} drawn"
+        answered = counted(found.checked, f"{drawn} has", f"{drawn} have")
+        lines.append(f"Only {answered} been answered.")
     if found.labels_since:
         more = counted(found.labels_since, "more label was", "more labels were")
         lines.append(f"It is out of date: {more} given since.")
@@ -73,8 +75,8 @@ def _of_pass(store: Store, check: Check) -> str:
     accepted = counted(result.accepted, f"guess{of} was", f"guesses{of} were")
     return (
         f"On {check.at[:10]}, {accepted} accepted: with 95% confidence, at "
-        f"most {100 * result.max_error:g}% of them are wrong ({result.errors:,} wrong in "
-        f"{counted(result.checks, 'random check')}).{hidden}"
+        f"most {100 * result.max_error:g}% of them are wrong ({result.errors:,} of "
+        f"{counted(result.checks, 'random check was', 'random checks were')}).{hidden}"
     )
 
 

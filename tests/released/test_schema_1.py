@@ -72,7 +72,8 @@ def test_it_opens_whole_and_nothing_is_embedded_again(old, expected, tmp_path, m
         assert (tmp_path / "out.csv").read_text() == expected["table"]
         card = (tmp_path / "out.csv.data-card.txt").read_text()
         for statement in re.findall(r".*95%.*", expected["card"]):
-            assert statement in card
+            singular = "1 was skipped or unsure, and counts"
+            assert statement.replace("1 were skipped or unsure, and count", singular) in card
         assert all(guess.label for guess in project.predictions() if guess.source == "predicted")
         assert project.status().model_version == expected["status"]["model_version"] + 1
     (backup,) = old.glob(".fieldmark/backups/*before-upgrade.db")
