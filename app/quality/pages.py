@@ -12,7 +12,7 @@ from fieldmark.app.templates import render
 from fieldmark.store.directory import Store
 
 CASES_SHOWN = 12
-# Of each list in the report. A browser takes many seconds to lay out a longer table.
+# Of each list in the report, so that the page stays usable.
 CASES_LISTED = 10_000
 
 

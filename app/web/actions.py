@@ -113,7 +113,7 @@ def _carry_out(editor: Editor, action: Action) -> dict[str, Any]:
                 action.paths, action.kind, note=action.note, second_opinion=action.second_opinion
             )
         case "confirm":
-            editor.confirm(labels or dict.fromkeys(action.paths, _class(action.name)))
+            editor.confirm(labels)
         case "distinct":
             editor.tell_apart(action.paths)
         case "keep":
