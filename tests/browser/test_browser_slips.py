@@ -54,6 +54,7 @@ def test_a_double_press_gives_one_answer(screen, project):
     assert len(answers()) == 1
 
     screen.go_to("Confidence")
+    expect(page.get_by_test_id("accuracy")).to_be_visible()
     page.get_by_label("random images").fill("5")
     double_click(screen, page.get_by_role("button", name="Check accuracy"))
     expect(screen.part("notices")).to_contain_text("0 of 5")
