@@ -14,7 +14,7 @@ from fieldmark.store.errors import InputError, file_errors
 from fieldmark.store.finding import find_files, notice_changes
 from fieldmark.store.labels.classes import Class
 from fieldmark.store.labels.log import Event
-from fieldmark.store.records import Change, ClassId, Decision, ImageFile, class_name
+from fieldmark.store.records import TRUSTED, Change, ClassId, Decision, ImageFile, class_name
 
 MAX_TEXT = 2000
 Label = str | ClassId
@@ -112,6 +112,23 @@ class Editor:
                 changes.append(Change("carried", files[path], said.label, signed))
                 changes += [Change("noted", files[path], text=columns)] if columns else []
 
+    def tell_apart(self, paths: Iterable[str]) -> None:
+        """Say that these look-alikes are not duplicates of each other."""
+        with self._step(paths) as (changes, files):
+            changes += [Change("distinct", file) for file in files.values()]
+
+    def keep_one(self, kept: str, *, of: Iterable[str]) -> None:
+        """The other duplicates become not usable. If `kept` has no label, it takes their one."""
+        with self._step([kept, *of]) as (changes, files):
+            said = self._store.state.decisions(file.path for file in files.values())
+            labels = {item: d.label for item, d in said.items() if d.status in TRUSTED}
+            own = files.pop(kept)
+            for item, file in files.items():
+                aside = Change("unusable", file, text=f"A duplicate of {own.path}")
+                changes.append(self._as_shown(item, aside))
+            if own.path not in labels and len(theirs := {*labels.values()}) == 1:
+                changes.append(Change("expert", own, theirs.pop()))
+
     def revoke_accepted(self) -> None:
         """Make every accepted item unlabelled again."""
         with self._step() as (changes, _):
@@ -169,16 +186,16 @@ class Editor:
         with self._class_step(name) as (change, _):
             change("deleted", None)
 
-    def load_classes(self, path: str | Path) -> int:
+    def load_classes(self, path: str | Path, *, label_column: str | None = None) -> int:
         """Add the classes listed in a file, and return how many it lists."""
         with self._step() as (changes, _):
-            if not (listed := formats.class_lists.read_class_list(Path(path))):
-                raise InputError(f"{Path(path).name} lists no classes.")
+            classes = self._store.state.classes()
+            listed = formats.class_lists.plan_class_list(classes, Path(path), label_column).listed
             for name, (description, parent) in listed.items():
                 changes.append(Change("created", label=name))
-                if description.strip():
+                if description:
                     changes.append(Change("described", label=name, text=_short(description)))
-                if parent.strip():
+                if parent:
                     changes.append(Change("placed", label=name, text=_parent(parent, of=name)))
         return len(listed)
 

@@ -8,6 +8,7 @@ from pydantic import BaseModel
 from fieldmark.app.editor import ClassId, Editor, Event, Label, Shown
 from fieldmark.app.project import Project
 from fieldmark.store.errors import FieldmarkError, InputError
+from fieldmark.store.words import counted
 
 PHRASES = {
     "expert": "labelling {images} as {label}",
@@ -27,6 +28,7 @@ PHRASES = {
     "renamed": "renaming a class to {text}",
     "merged": "merging {label} into {text}",
     "carried": "keeping the old label for {images}",
+    "distinct": "saying that {images} are not duplicates",
     "released": "answering for the replaced {images}",
 }
 
@@ -46,6 +48,8 @@ class Action(BaseModel):
         "revoke",
         "same",
         "new",
+        "distinct",
+        "keep",
         "undo",
         "redo",
     ]
@@ -54,6 +58,7 @@ class Action(BaseModel):
     labels: dict[str, int | str] = {}
     rejected: dict[str, int | str] = {}
     paths: list[str] = []
+    kept: str = ""
     note: str = ""
     second_opinion: bool = False
     suggested: str | None = None
@@ -109,6 +114,10 @@ def _carry_out(editor: Editor, action: Action) -> dict[str, Any]:
             )
         case "confirm":
             editor.confirm(labels)
+        case "distinct":
+            editor.tell_apart(action.paths)
+        case "keep":
+            editor.keep_one(action.kept, of=action.paths)
         case "critical" | "ordinary":
             editor.edit_class(_class(action.name), critical=action.kind == "critical")
         case "revoke":
@@ -132,7 +141,7 @@ def _describe(events: list[Event]) -> str | None:
     alike = [event for event in events if event.kind == kind]
     labels = {event.label for event in alike}
     return PHRASES.get(kind, "changing {label}").format(
-        images=f"{count:,} images" if count > 1 else alike[0].path,
+        images=counted(count, "image") if count > 1 else alike[0].path,
         label=alike[0].label if len(labels) == 1 else f"{len(labels):,} classes",
         text=alike[0].text,
     )

@@ -54,6 +54,10 @@ class State:
             (counts.trusted if status in TRUSTED else counts.accepted)[own] += items
         return counts
 
+    def has_any(self, statuses: Iterable[str]) -> bool:
+        sql = f"SELECT 1 FROM tally WHERE items AND status {LISTED}"
+        return bool(self._db.value(sql, listed(statuses)))
+
     def _decisions(self, condition: str, *values: Any, key: str = "items.name") -> Any:
         rows = self._db.rows(DECISIONS.format(key=key, condition=condition), *values)
         return {
@@ -107,6 +111,11 @@ class State:
         """The extra columns that tables brought for each item, such as site or camera."""
         sql = "SELECT name, columns FROM items WHERE columns NOT NULL AND +name NOT NULL"
         return {name: json.loads(cells) for name, cells in self._db.rows(sql)}
+
+    def told_apart(self, items: Iterable[str]) -> dict[str, set[int]]:
+        """Items that share one of these numbers were said not to be duplicates of each other."""
+        sql = f"SELECT name, distinct_in FROM items WHERE distinct_in NOT NULL AND name {LISTED}"
+        return {name: {*json.loads(said)} for name, said in self._db.rows(sql, listed(items))}
 
     def annotators(self) -> list[str]:
         sql = "SELECT DISTINCT annotator FROM steps WHERE state = 'done' ORDER BY 1"
