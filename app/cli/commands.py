@@ -23,6 +23,7 @@ from fieldmark.engine.learning.settings import VARIANTS
 from fieldmark.store.choices import ChoiceNeededError
 from fieldmark.store.errors import FieldmarkError, InputError
 from fieldmark.store.formats.model import is_model
+from fieldmark.store.words import counted
 
 cli = typer.Typer(
     help="Label fine-grained images with as few expert decisions as possible.",
@@ -156,7 +157,10 @@ def index(
         for remark in project.remarks():
             typer.echo(remark)
         now = project.status()
-        typer.echo(f"{now.embedded:,} images are ready; {now.skipped_files:,} files were skipped.")
+        typer.echo(
+            f"{counted(now.embedded, 'image is', 'images are')} ready; "
+            f"{counted(now.skipped_files, 'file was', 'files were')} skipped."
+        )
 
 
 @cli.command("import")
@@ -179,7 +183,9 @@ def import_(
         plan = project.import_labels(
             source, dry_run=dry_run, path_column=path_column, label_column=label_column
         )
-    typer.echo(f"{'Would import' if dry_run else 'Imported'} {len(plan.changes):,} labels.")
+    typer.echo(
+        f"{'Would import' if dry_run else 'Imported'} {counted(len(plan.changes), 'label')}."
+    )
     for remark in plan.remarks():
         typer.echo(remark)
 
@@ -194,7 +200,7 @@ def train(target: Existing, device: Device = "auto") -> None:
             _index_with_progress(project)
         project.train()
         now = project.status()
-    typer.echo(f"Model {now.model_version} has learnt from {now.model_labels:,} labels.")
+    typer.echo(f"Model {now.model_version} has learnt from {counted(now.model_labels, 'label')}.")
 
 
 @cli.command()
@@ -256,7 +262,8 @@ def predict(
     for path, reason in skipped.items():
         typer.echo(f"Skipped {path}: {reason}")
     strange = sum(guess.maybe_new for guess in guesses)
-    typer.echo(f"Wrote {len(guesses):,} guesses to {out}; {strange:,} may be of a new class.")
+    wrote = counted(len(guesses), "guess", "guesses")
+    typer.echo(f"Wrote {wrote} to {out}; {strange:,} may be of a new class.")
 
 
 @cli.command()
@@ -333,8 +340,12 @@ def export(
             seed=seed,
             link=link,
         )
-    what = "a model learnt from {:,} images" if is_model(out, format) else "{:,} labelled images"
-    typer.echo(f"Wrote {what.format(count)} to {out}")
+    what = (
+        f"a model learnt from {counted(count, 'image')}"
+        if is_model(out, format)
+        else counted(count, "labelled image")
+    )
+    typer.echo(f"Wrote {what} to {out}")
 
 
 @cli.command()

@@ -14,8 +14,9 @@ from fieldmark.engine.learning.clusters import clusters
 PAGE, GROUP = 48, 24
 FULL_ENOUGH, SMALLEST_GROUP = 16, 6
 CLASS_EXAMPLES = 8
-# A guess is borne out if, among its nearest images, most answers agree and enough do.
-NEARBY, AGREEING = 20, 0.75
+# A fairly sure guess is borne out if, among its nearest images, enough are labelled the same and
+# few were marked as odd.
+FAIRLY_SURE, NEARBY, REJECTION_WEIGHT = 0.7, 20, 3
 # Once a class has many labels, what only borders on them is more likely its look-alike.
 SHARE_OF_CLASS, ALWAYS_ENOUGH = 0.2, 6
 
@@ -31,7 +32,7 @@ class Page(NamedTuple):
 def suggested_page(advice: Advice, rows: Ints) -> Page:
     """Guesses that labels nearby bear out, and failing enough of those, a group far from any.
 
-    Confidence cannot tell which: it is shared among the classes named so far, however few.
+    Confidence alone cannot tell: it is shared among the classes named so far, however few.
     """
     snapshot, guesses = advice.model.snapshot, advice.best[0][rows]
     near = snapshot.neighbours[:, :NEARBY][snapshot.anchors[rows]]
@@ -42,9 +43,8 @@ def suggested_page(advice: Advice, rows: Ints) -> Page:
     labelled, agreeing = (nearest != UNLABELLED).sum(1), (nearest == guesses[:, None]).sum(1)
     sizes = np.bincount(advice.labels + 1, minlength=len(advice.classes) + 1)[guesses + 1]
     enough = np.clip(SHARE_OF_CLASS * sizes, 1, ALWAYS_ENOUGH)
-    page = class_page(
-        advice, rows[(agreeing > AGREEING * (labelled + against)) & (agreeing >= enough)]
-    )
+    is_backed = (agreeing >= enough) & (against * REJECTION_WEIGHT < agreeing)
+    page = class_page(advice, rows[is_backed & (advice.best[1][rows] >= FAIRLY_SURE)])
     size = len(page.paths) if page else 0
     # With no guess borne out, any group is better than a page of doubtful ones.
     for unlike in (rows[labelled < enough], rows[: 0 if page else None]):

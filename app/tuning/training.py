@@ -10,6 +10,7 @@ from safetensors import SafetensorError
 from fieldmark.app.embedding.recipe import Recipe
 from fieldmark.app.tuning.progress import EMBEDDING, LEARNING, LOOKING, Meter, TuningCancelledError
 from fieldmark.engine.backbone.pytorch import Backbone
+from fieldmark.engine.errors import BackboneError
 from fieldmark.engine.tuning.checkpoints import Checkpoint
 from fieldmark.engine.tuning.evaluation import starting_rows
 from fieldmark.engine.tuning.pictures import SMALL_CROPS
@@ -68,6 +69,9 @@ def lead(run: Run, path: Path, meter: Meter) -> None:
             meter.tell(LEARNING, run.steps_done / run.steps)
     except (TuningCancelledError, KeyboardInterrupt):
         save()
+        raise
+    except BackboneError:
+        path.unlink()
         raise
     save()
 

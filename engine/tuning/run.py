@@ -150,7 +150,7 @@ class Run:
             loss = objective(*(part.to(self.network.device) for part in batch))
             failures = 0 if loss.isfinite() else failures + 1
             if failures >= FAILURES_IN_A_ROW:
-                raise BackboneError("Fine-tuning ran out of bounds. Start anew with --restart.")
+                raise BackboneError("Fine-tuning ran out of bounds, so this run is given up.")
             descent.step(loss, at.step)
             at.step += 1
             if plan.stops_early and (at.step % between_checks == 0 or at.step == plan.steps):

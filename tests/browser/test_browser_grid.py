@@ -19,7 +19,10 @@ def test_name_a_group_confirm_pages_and_undo(project, moths, truth, start_app, o
     screen.wait_until_saved()
     assert project.labels() == dict.fromkeys(group[1:], "Tiger")
 
-    screen.part("clear").click()
+    expect(screen.part("question")).to_have_text("What are these?")
+    expect(page.get_by_test_id("counts")).to_contain_text(f"{len(group) - 1} of")
+    page.get_by_label("Class", exact=True).focus()
+    page.get_by_label("Class", exact=True).select_option("Tiger")
     expect(screen.part("question")).to_have_text("Are these Tiger?")
     expect(screen.part("examples").locator("img")).to_have_count(min(len(group) - 1, 8))
     paths = screen.tile_paths()

@@ -83,7 +83,7 @@ def test_no_command_makes_a_second_project_beside_one_kept_elsewhere(
         assert f"is kept in {tmp_path / 'kept'}" in fieldmark(*command).stderr
     assert [file.name for file in folder.iterdir()] == ["a.jpg"]
     shutil.rmtree(tmp_path / "kept")
-    assert fieldmark("import", folder, table).stdout.startswith("Imported 1")
+    assert fieldmark("import", folder, table).stdout.startswith("Imported 1 label.")
 
 
 def test_columns_are_chosen_and_what_is_left_out_is_named(fieldmark, tmp_path, make_images):
