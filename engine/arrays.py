@@ -23,6 +23,12 @@ def top_k(scores: Floats, k: int) -> tuple[Ints, Floats]:
 def balanced_sample(labels: Ints, count: int) -> Ints:
     """At most `count` labelled rows. Where some must go, the largest classes give way first."""
     rows = np.random.default_rng(0).permutation(np.flatnonzero(labels != UNLABELLED))
-    rows = rows[np.argsort(labels[rows], kind="stable")]
-    place_in_class = np.arange(len(rows)) - np.searchsorted(labels[rows], labels[rows])
-    return rows[np.argsort(place_in_class, kind="stable")[: max(count, labels.max() + 1)]]
+    rows = rows[_order(labels[rows])]
+    sizes = np.bincount(labels[rows])
+    place_in_class = np.arange(len(rows)) - np.repeat(sizes.cumsum() - sizes, sizes)
+    return rows[_order(place_in_class)[: max(count, labels.max() + 1)]]
+
+
+def _order(numbers: Ints) -> Ints:
+    # In 16 bits NumPy sorts by radix, in linear time.
+    return np.argsort(numbers.astype(np.min_scalar_type(numbers.max(initial=0))), kind="stable")
