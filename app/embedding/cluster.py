@@ -24,6 +24,8 @@ def embed_on_ray(
     if address == "local":
         raise InputError("--ray needs a running cluster. Without it, every core here is used.")
     os.environ["RAY_USAGE_STATS_ENABLED"] = "0"
+    # Under `uv run`, Ray would send the current directory to every node, and start workers there.
+    os.environ["RAY_ENABLE_UV_RUN_RUNTIME_ENV"] = "0"
     try:
         import ray.data  # noqa: PLC0415, since it is optional.
     except ImportError:

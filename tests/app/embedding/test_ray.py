@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +19,8 @@ from fieldmark.app.embedding.recipe import Recipe
 @pytest.fixture
 def cluster(monkeypatch):
     monkeypatch.setenv("RAY_USAGE_STATS_ENABLED", "0")
+    # Ray reads it on import, which here comes before Fieldmark can set it.
+    monkeypatch.setenv("RAY_ENABLE_UV_RUN_RUNTIME_ENV", "0")
     # Keeps every part of the cluster on loopback.
     monkeypatch.setenv("RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER", "0")
     from ray.cluster_utils import Cluster
@@ -59,7 +62,11 @@ def test_the_same_results_despite_a_killed_worker_and_a_rerun(cluster, project, 
         "--ray",
         cluster.address,
     ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as indexing:
+    env = {name: value for name, value in os.environ.items() if "UV_RUN_RUNTIME" not in name}
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, env=env) as indexing:
+        # A cluster that never starts a task must fail the test, not hang it.
+        (patience := threading.Timer(150, indexing.kill)).daemon = True
+        patience.start()
         while not (victim := next(busy_workers(), None)):
             assert indexing.poll() is None
             time.sleep(0.1)
