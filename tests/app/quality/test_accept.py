@@ -9,6 +9,7 @@ import pytest
 
 from fieldmark.app import FieldmarkError
 from fieldmark.app.quality import accepting
+from fieldmark.app.quality.statements import of_acceptances
 
 
 @pytest.fixture
@@ -38,6 +39,11 @@ def test_a_passed_set_is_kept_apart_and_can_be_revoked(taught, guessed, truth, t
     assert "at most 25% of them are wrong" in (tmp_path / "out.csv.data-card.txt").read_text()
 
     corrected = next(iter(accepted))
+    taught.editor().edit_class(late := accepted[corrected].label, critical=True)
+    count = sum(p.label == late for p in accepted.values())
+    assert f"{late} is critical, yet its labels include {count} " in " ".join(
+        of_acceptances(taught.store)
+    )
     taught.label({corrected: "Other"})
     taught.editor().revoke_accepted()
     assert (taught.status().accepted, taught.labels()[corrected]) == (0, "Other")
