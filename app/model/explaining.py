@@ -8,6 +8,7 @@ import torch
 from fieldmark.app.embedding.recipe import Recipe
 from fieldmark.app.embedding.vectors import stored_projection
 from fieldmark.app.model.advice import Advice
+from fieldmark.app.model.live import BACKBONE_CHANGED
 from fieldmark.engine.arrays import Floats
 from fieldmark.engine.backbone.device import Placement, best_device
 from fieldmark.engine.backbone.pytorch import Backbone
@@ -45,7 +46,7 @@ def explain(advice: Advice, path: str, label: str | int, rather_than: str | int 
         raise InputError(f"{path!r} is not an embedded image of this project.")
     projection = stored_projection(store.cache, recipe)
     if projection is None or advice.model.info.recipe != recipe.key:
-        raise FieldmarkError("The backbone has just changed. Try again when its model is ready.")
+        raise FieldmarkError(BACKBONE_CHANGED)
     direction = advice.likeness(path, label)
     if rather_than:
         direction = direction - advice.likeness(path, rather_than)

@@ -16,6 +16,7 @@ from fieldmark.store.errors import CacheClearedError, FieldmarkError, InputError
 
 NOT_INDEXED = "No image is ready yet. They are embedded by the app, or by 'fieldmark index'."
 STARTING = "No image is ready yet. Try again in a moment."
+BACKBONE_CHANGED = "The backbone has just changed. Try again when its model is ready."
 NO_LABELS = "There are no labels to learn from. Label or import some first."
 Counting = Callable[[int, int], None]
 
@@ -79,9 +80,7 @@ class Live:
             self.index()
         advice = self.current()
         if advice.model.info.recipe != Recipe.of(self.store).key:
-            raise FieldmarkError(
-                "The backbone has just changed. Try again when its model is ready."
-            )
+            raise FieldmarkError(BACKBONE_CHANGED)
         if not any(map(advice.known.get, advice.model.classes)):
             raise FieldmarkError("No labelled image is learnt yet. Are their files still there?")
         return advice
