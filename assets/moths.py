@@ -8,6 +8,8 @@ from dataclasses import dataclass
 import numpy as np
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageOps
 
+from fieldmark.assets.shapes import Point, rounded
+
 CANVAS = 640
 SIDE = 320
 INK = (38, 28, 24)
@@ -15,8 +17,6 @@ CREAM = (248, 240, 214)
 FOREWING = [(8, -52), (110, -128), (232, -150), (246, -92), (206, 2), (104, 14), (8, -6)]
 HINDWING = [(8, -14), (96, -6), (178, 20), (182, 92), (122, 146), (52, 120), (8, 46)]
 GROUNDS = [(92, 112, 74), (120, 98, 76), (208, 206, 196), (84, 92, 104), (168, 160, 120)]
-
-Point = tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -122,13 +122,7 @@ def _mark_forewing(draw: ImageDraw.ImageDraw, mark: str, random: np.random.Gener
 
 
 def _smooth(outline: list[tuple[int, int]]) -> list[Point]:
-    """Round a polygon by cutting its corners three times."""
-    points = np.array(outline, dtype=float)
-    for _ in range(3):
-        following = np.roll(points, -1, axis=0)
-        cuts = (0.75 * points + 0.25 * following, 0.25 * points + 0.75 * following)
-        points = np.stack(cuts, axis=1).reshape(-1, 2)
-    return [_at((x, y)) for x, y in points]
+    return [_at(point) for point in rounded(outline)]
 
 
 def _at(point: Point) -> Point:
