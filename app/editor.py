@@ -3,21 +3,33 @@
 import getpass
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from fieldmark.app import quality
 from fieldmark.store import formats
+from fieldmark.store.boxes import Box, spoken
 from fieldmark.store.directory import Store
-from fieldmark.store.errors import InputError, file_errors
+from fieldmark.store.errors import InputError, StorageError, file_errors
 from fieldmark.store.finding import find_files, notice_changes
 from fieldmark.store.labels.classes import Class
 from fieldmark.store.labels.log import Event
-from fieldmark.store.records import TRUSTED, Change, ClassId, Decision, ImageFile, class_name
+from fieldmark.store.records import (
+    TRUSTED,
+    Change,
+    ClassEdit,
+    ClassId,
+    Decision,
+    ImageFile,
+    class_name,
+)
 
 MAX_TEXT = 2000
+NOTHING = ("empty", "nothing here")
 Label = str | ClassId
+Sides = Sequence[float]
+"""x, y, width and height, as shares of the upright image."""
 
 
 class Shown(NamedTuple):
@@ -72,6 +84,45 @@ class Editor:
             item: said for item, said in before.items() if item in after and self._hid(item, said)
         }
 
+    def nothing(self) -> Label:
+        """The class for an empty frame or a box around nothing, which its first label makes."""
+        if known := (classes := self._store.state.classes()).nothing:
+            return known.id
+        return NOTHING[1] if classes.get(NOTHING[0]) else NOTHING[0]
+
+    def label_nothing(self, items: Iterable[str]) -> None:
+        self.label(dict.fromkeys(items, self.nothing()))
+
+    def add_boxes(self, boxes: Mapping[str, Iterable[Sides]]) -> list[str]:
+        """By the path of each frame. Returns the names of the new items."""
+        with self._step(boxes) as (changes, files):
+            decisions, classes = self._store.state.decisions(files), self._store.state.classes()
+            drawn = [files[path]._replace(box=_box(own)) for path in files for own in boxes[path]]
+            changes += [Change("boxed", file) for file in drawn]
+            for path, said in decisions.items():
+                # The expert has found something in it after all.
+                if said.label and classes[said.label].is_nothing and not files[path].box:
+                    changes.append(Change("removed", files[path]))
+        return [file.item for file in drawn]
+
+    def move_box(self, item: str, box: Sides) -> str:
+        """Its label and columns move with it. Returns its new name."""
+        with self._step([item]) as (changes, files):
+            old, state = _boxed(files[item]), self._store.state
+            if (new := old._replace(box=_box(box))) != old:
+                said = state.decisions([old.item]).get(old.item)
+                changes += [Change("removed", old), Change("boxed", new)]
+                changes += _carried(new, said, state.columns_of(old.item))
+        return new.item
+
+    def remove_boxes(self, items: Iterable[str]) -> None:
+        """With their labels. A frame that loses its last box is an item again."""
+        with self._step(items) as (changes, files):
+            for item, file in files.items():
+                changes.append(
+                    self._as_shown(item, Change("removed", _boxed(file)))._replace(check=None)
+                )
+
     def set_aside(
         self,
         paths: Sequence[str],
@@ -105,12 +156,14 @@ class Editor:
         with self._step(paths) as (changes, files):
             held = [old for old in self._store.state.replaced() if old.picture.path in files]
             changes += [Change("released", old.picture) for old in held]
-            newest = {old.picture.path: old for old in held if same_picture}
-            for path, (_, said, columns) in newest.items():
-                text = said.note if said.status != "accepted" else str(said.confidence or "")
-                signed = json.dumps([said.status, said.annotator, said.at, text])
-                changes.append(Change("carried", files[path], said.label, signed))
-                changes += [Change("noted", files[path], text=columns)] if columns else []
+            newest = {old.picture.path: old.picture for old in held if same_picture}
+            for path, picture in newest.items():
+                for box, detection in self._store.state.boxes_left_behind(picture):
+                    changes.append(Change("boxed", files[path]._replace(box=box), text=detection))
+            for picture, said, columns in held:
+                if picture.path in newest and picture.hash == newest[picture.path].hash:
+                    now = files[picture.path]._replace(box=picture.box)
+                    changes += _carried(now, said, columns)
 
     def tell_apart(self, paths: Iterable[str]) -> None:
         """Say that these look-alikes are not duplicates of each other."""
@@ -120,13 +173,13 @@ class Editor:
     def keep_one(self, kept: str, *, of: Iterable[str]) -> None:
         """The other duplicates become not usable. If `kept` has no label, it takes their one."""
         with self._step([kept, *of]) as (changes, files):
-            said = self._store.state.decisions(file.path for file in files.values())
+            said = self._store.state.decisions(file.item for file in files.values())
             labels = {item: d.label for item, d in said.items() if d.status in TRUSTED}
             own = files.pop(kept)
             for item, file in files.items():
-                aside = Change("unusable", file, text=f"A duplicate of {own.path}")
+                aside = Change("unusable", file, text=f"A duplicate of {spoken(own.item)}")
                 changes.append(self._as_shown(item, aside))
-            if own.path not in labels and len(theirs := {*labels.values()}) == 1:
+            if own.item not in labels and len(theirs := {*labels.values()}) == 1:
                 changes.append(Change("expert", own, theirs.pop()))
 
     def revoke_accepted(self) -> None:
@@ -136,7 +189,8 @@ class Editor:
 
     def undo(self) -> list[Event]:
         """Take back this annotator's last step, and return what it had done."""
-        return self._store.log.step("undo", annotator=self.annotator, key=self._key)
+        with self._following_boxes():
+            return self._store.log.step("undo", annotator=self.annotator, key=self._key)
 
     def redo(self) -> list[Event]:
         with self._step():
@@ -163,11 +217,21 @@ class Editor:
         description: str | None = None,
         parent: str | None = None,
         critical: bool | None = None,
+        scientific_name: str | None = None,
+        taxon_id: str | None = None,
+        nothing: bool | None = None,
     ) -> None:
-        """An empty description or parent removes it. A `critical` class is never accepted."""
+        """An empty text removes it. A `critical` class is never accepted."""
         with self._class_step(name) as (change, known):
-            if description is not None and _short(description) != known.description:
-                change("described", _short(description))
+            for kind, text, now in (
+                ("described", description, known.description),
+                ("named", scientific_name, known.scientific_name),
+                ("identified", taxon_id, known.taxon_id),
+            ):
+                if text is not None and _short(text) != now:
+                    change(kind, _short(text))
+            if nothing is not None and nothing != known.is_nothing:
+                change("voided" if nothing else "unvoided", None)
             if parent is not None and parent.strip() != known.parent:
                 change("placed", _parent(parent, of=known.name))
             if critical is not None and critical != known.is_critical:
@@ -191,12 +255,15 @@ class Editor:
         with self._step() as (changes, _):
             classes = self._store.state.classes()
             listed = formats.class_lists.plan_class_list(classes, Path(path), label_column).listed
-            for name, (description, parent) in listed.items():
+            for name, info in listed.items():
+                texts: dict[ClassEdit, str] = {
+                    "described": _short(info.description),
+                    "placed": _parent(info.parent, of=name),
+                    "named": _short(info.scientific_name),
+                    "identified": _short(info.taxon_id),
+                }
                 changes.append(Change("created", label=name))
-                if description:
-                    changes.append(Change("described", label=name, text=_short(description)))
-                if parent:
-                    changes.append(Change("placed", label=name, text=_parent(parent, of=name)))
+                changes += [Change(kind, None, name, text) for kind, text in texts.items() if text]
         return len(listed)
 
     @contextmanager
@@ -209,11 +276,19 @@ class Editor:
         with file_errors():
             if items:
                 notice_changes(store, (item for item in items if item not in seen))
-            with store.log.transaction():
+            with self._following_boxes(), store.log.transaction():
                 yield changes, find_files(store, items, seen) if items else {}
                 store.log.record(changes, annotator=self.annotator, key=self._key)
                 if store.checks.current_id():
                     quality.accepting.settle(store, self.annotator)
+
+    @contextmanager
+    def _following_boxes(self) -> Iterator[None]:
+        before = self._store.log.revision()
+        yield
+        # The step is stored, and the next scan mends a cache that cannot be written now.
+        with suppress(StorageError):
+            self._store.follow_boxes(before)
 
     @contextmanager
     def _class_step(self, name: Label) -> Iterator[tuple[Callable[[Any, str | None], None], Class]]:
@@ -242,6 +317,30 @@ class Editor:
         if self._store.state.classes().get(name := class_name(name)):
             raise InputError(f"There is already a class called {name!r}. To join two, merge them.")
         return name
+
+
+def _box(sides: Sides) -> Box:
+    if len(sides) != len(Box._fields):
+        raise InputError(f"A box is x, y, width and height, not {sides}.")
+    if max(sides) > 1:
+        raise InputError(f"A box is given in shares of the image, from 0 to 1, not {sides}.")
+    return Box.within_image(*sides)
+
+
+def _boxed(file: ImageFile) -> ImageFile:
+    if file.box is None:
+        raise InputError(f"{file.path} is a whole image, not a box.")
+    return file
+
+
+def _carried(to: ImageFile, said: Decision | None, columns: str | None) -> list[Change]:
+    """A decision under its first signature, and the imported columns, for another item."""
+    changes = [Change("noted", to, text=columns)] if columns else []
+    if said:
+        text = said.note if said.status != "accepted" else str(said.confidence or "")
+        signed = json.dumps([said.status, said.annotator, said.at, text])
+        changes.insert(0, Change("carried", to, said.label, signed))
+    return changes
 
 
 def _tidy(label: Label) -> Label:

@@ -18,6 +18,7 @@ from fieldmark.app.model.live import Counting, Live
 from fieldmark.app.status import ProjectStatus, status_of
 from fieldmark.engine.learning.settings import Settings
 from fieldmark.store import formats
+from fieldmark.store.bursts import set_burst_gap
 from fieldmark.store.directory import Store, check_none_elsewhere, open_store, restore_backup
 from fieldmark.store.errors import CacheClearedError, FieldmarkError, file_errors
 from fieldmark.store.records import Prediction
@@ -101,6 +102,11 @@ class Project:
         recipe = Recipe.of(self.store).choosing(name, None if weights is None else Path(weights))
         embedding.batches.load_embedder(recipe)
         recipe.save(self.store)
+
+    @_guarded
+    def set_burst_gap(self, seconds: float) -> None:
+        """Frames of one camera at most this far apart form a burst. With 0, none do."""
+        set_burst_gap(self.store, seconds)
 
     @_guarded
     def scan(self) -> None:
@@ -212,8 +218,8 @@ class Project:
 
     @_guarded
     def predictions(self) -> list[Prediction]:
-        """One for each image, by path: its label if it has one, or else the model's guess."""
-        return export.data_sets.predictions(self.live)
+        """One for each item, by path: its label if it has one, or else the model's guess."""
+        return export.rows.predictions(self.live)
 
     @_guarded
     def audit(self, count: int = 200, label: str | None = None) -> list[str]:

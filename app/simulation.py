@@ -30,7 +30,7 @@ class Checkpoint(NamedTuple):
 
 def hidden_truth(project: Project) -> dict[str, str]:
     """Each image's class, read from the folder that it lies in."""
-    readable = set(project.store.cache.readable_paths())
+    readable = set(project.store.cache.readable_items())
     truth = folder_labels(
         [file for file in project.store.cache.files().values() if file.path in readable], "1"
     )

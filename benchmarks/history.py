@@ -60,7 +60,7 @@ def main():
         large_pool.make(options.folders, folder, count + UNLABELLED)
         with Project.open(folder) as project:
             project.scan()
-            paths = project.store.cache.readable_paths()
+            paths = project.store.cache.readable_items()
             project.label({path: large_pool.true_class(path) for path in paths[:count]})
             project.train()
             columns.append(measure(project, paths[-ROUNDS:]))

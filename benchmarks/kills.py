@@ -66,7 +66,7 @@ ACTIVITIES = (labelling, indexing, training, importing, exporting)
 def victim(activity, folder, scratch, pipe):
     random.seed()
     with Project.open(folder) as project:
-        paths = project.store.cache.readable_paths()
+        paths = project.store.cache.readable_items()
         pipe.send(("started", None, None))
         activity(project, paths, scratch, pipe.send)
 
@@ -95,7 +95,7 @@ def kill_during(activity, folder, scratch, seconds):
 def check(folder, scratch, saved, in_flight):
     """Returns the labels, which hold every saved one and the whole of an import or none of it."""
     with Project.open(folder, create=False) as project:
-        labels, paths = project.labels(), project.store.cache.readable_paths()
+        labels, paths = project.labels(), project.store.cache.readable_items()
         for path, label in saved.items():
             assert labels[path] in (label, in_flight.get(path)), f"{path} lost its label"
         assert len({labels.get(path) for path in paths[EXPERTS_IMAGES:]}) == 1
@@ -113,7 +113,7 @@ def run(folder, kills, seed=0):
     """`folder` is indexed. Counts the kills in each activity, and the labels acknowledged."""
     moments, counts = random.Random(seed), Counter()
     with Project.open(folder) as project:
-        paths = project.store.cache.readable_paths()
+        paths = project.store.cache.readable_items()
         project.label(saved := dict.fromkeys(paths[:EXPERTS_IMAGES], "class 0"))
     for activity in itertools.islice(itertools.cycle(ACTIVITIES), kills):
         with tempfile.TemporaryDirectory() as scratch:

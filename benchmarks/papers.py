@@ -44,7 +44,7 @@ class Images:
     def lesson(self, pool, labelled, validation, tests):
         """Each argument lists rows. Only `pool` is ever seen in training."""
         rows = np.union1d(pool, np.concatenate([validation, tests])).astype(int)
-        pictures = PictureFiles([self.folder.locate(self.files[row]) for row in rows])
+        pictures = PictureFiles(self.folder, [self.files[row] for row in rows])
         parts = (labelled, validation, tests)
         labels = (np.where(np.isin(rows, part), self.truth[rows], UNLABELLED) for part in parts)
         return Lesson(pictures, self.classes, *labels, unseen=~np.isin(rows, pool))

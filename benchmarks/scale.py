@@ -56,7 +56,7 @@ def commands(folder, scratch):
 
     with Project.open(folder) as project:
         project.scan()
-        paths = np.random.default_rng(0).choice(project.store.cache.readable_paths(), LABELS, False)
+        paths = np.random.default_rng(0).choice(project.store.cache.readable_items(), LABELS, False)
     rows = "".join(f"{path},{large_pool.true_class(path)},expert\n" for path in paths)
     (scratch / "labels.csv").write_text(f"path,label,source\n{rows}")
     run("--help", "--help")

@@ -30,7 +30,7 @@ class Schema(NamedTuple):
     tables: str
     """Statements that make a new file, with an empty line between them."""
     upgrades: Sequence[Callable[["Database"], None]]
-    """From version 1 to 2, and so on."""
+    """From version 1 to the present one, from version 2, and so on."""
     own_table: str
     """One that every version has."""
 
@@ -105,8 +105,8 @@ class Database:
             with self._all_or_nothing():
                 if not tables:
                     self.run_script(schema.tables)
-                for upgrade in schema.upgrades[-behind:] if tables and behind else ():
-                    upgrade(self)
+                elif behind:
+                    schema.upgrades[-behind](self)
                 self.run(f"PRAGMA user_version={schema.version}")
 
     @contextmanager

@@ -15,6 +15,7 @@ from fieldmark.store.cache.jobs import Jobs
 from fieldmark.store.cache.schema import CacheFile
 from fieldmark.store.errors import InputError, StorageError
 from fieldmark.store.images.folder import ImageFolder, check_is_folder
+from fieldmark.store.items import follow_boxes
 from fieldmark.store.labels.accounts import Accounts
 from fieldmark.store.labels.backups import LabelsFile, backups_of, opened_copy, restore
 from fieldmark.store.labels.checks import Checks
@@ -49,7 +50,15 @@ class Store:
 
     def scan(self, *, retry_skipped: bool = False) -> None:
         with self.jobs.running("scanning"):
-            rescan(self.folder, self.cache, self.log, retry_skipped=retry_skipped)
+            self.rescan(retry_skipped=retry_skipped)
+
+    def rescan(self, *, retry_skipped: bool) -> None:
+        """Only as the job "scanning"."""
+        rescan(self.folder, self.cache, self.log, retry_skipped=retry_skipped)
+        self.follow_boxes()
+
+    def follow_boxes(self, since: int | None = None) -> None:
+        follow_boxes(self.folder, self.cache, self.state, since)
 
     def keep_backups_fresh(self) -> None:
         self.labels_file.roll_backups(self.log.revision())

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cache, partial
 
+from fieldmark.store.boxes import parse_item
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import InputError, UnreadableImageError
 from fieldmark.store.records import ImageFile
@@ -18,14 +20,19 @@ def notice_changes(store: Store, items: Iterable[str]) -> None:
 def find_files(store: Store, items: Sequence[str], seen: Mapping[str, str]) -> dict[str, ImageFile]:
     """An item whose content was `seen` is that picture. Any other is what is listed at its path."""
     known, files = store.state.files(map(str, items)) | store.cache.files_at(map(str, items)), {}
+    # So that a frame is read once, however many boxes it has.
+    identified = cache(partial(_identified, store))
     for item in items:
         file = known.get(item)
-        if (content := seen.get(item)) and (file is None or file.hash != content):
-            moved = store.cache.files_with_hash(content)
-            file = moved[0] if moved else ImageFile(item, b"", 0, hash=content)
+        if (content := seen.get(item)) and (file is None or file.content != content):
+            (path, _), (frame, box) = parse_item(item), parse_item(content)
+            moved = sorted(store.cache.files_with_hash(frame), key=lambda own: own.path != path)
+            file = (moved[0] if moved else ImageFile(path, b"", 0, hash=frame))._replace(box=box)
         if file is None:
             raise InputError(f"{item!r} is not an image of this project.")
-        files[item] = _identified(store, file) if file.location else file
+        files[item] = (
+            identified(file._replace(box=None))._replace(box=file.box) if file.location else file
+        )
     return files
 
 

@@ -5,14 +5,26 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
+from fieldmark.store.boxes import Box, box_tag, item_name
 from fieldmark.store.errors import InputError
 
 Source = Literal["expert", "imported", "accepted", "predicted"]
 Status = Literal["expert", "imported", "accepted", "skipped", "unsure", "unusable"]
 Remark = Literal["confirmed", "rejected", "referred", "pinned", "unpinned", "noted", "revoked"]
-Verdict = Literal["carried", "released", "distinct"]
+Verdict = Literal["carried", "released", "distinct", "boxed", "removed"]
 ClassEdit = Literal[
-    "created", "renamed", "merged", "deleted", "described", "placed", "flagged", "unflagged"
+    "created",
+    "renamed",
+    "merged",
+    "deleted",
+    "described",
+    "placed",
+    "flagged",
+    "unflagged",
+    "named",
+    "identified",
+    "voided",
+    "unvoided",
 ]
 
 # Accepted labels are a model's guesses, so nothing learns from them.
@@ -21,6 +33,8 @@ MAX_CLASS_NAME = 200
 
 
 class ImageFile(NamedTuple):
+    """A file, and with `box`, the part of it that an item is."""
+
     path: str
     location: bytes
     """The relative path as the file system spells it. Empty for a picture that has left it."""
@@ -35,19 +49,22 @@ class ImageFile(NamedTuple):
     """The camera's capture time, in ISO 8601."""
     remark: str | None = None
     """Why the picture is not all that the file should hold."""
+    camera: str | None = None
+    """Empty if the file does not say. None until that and `taken` have been read."""
+    box: Box | None = None
+
+    @property
+    def item(self) -> str:
+        return item_name(self.path, self.box)
+
+    @property
+    def content(self) -> str:
+        """What the item is embedded and shown by. Empty until the file has been read."""
+        return self.hash + box_tag(self.box) if self.hash else ""
 
     def is_stamped_as(self, now: "ImageFile") -> bool:
         """Whether the file system gives no sign that the file has changed since."""
         return self[2:4] == now[2:4] and self.changed_ns in (now.changed_ns, 0)
-
-
-class Box(NamedTuple):
-    """In shares of the upright image."""
-
-    x: float
-    y: float
-    width: float
-    height: float
 
 
 class ClassId(int):
@@ -63,7 +80,6 @@ class Change(NamedTuple):
     """A name that no class has makes one."""
     text: str | None = None
     """A note; a class's new name, description or parent; or JSON that the kind explains."""
-    box: Box | None = None
     suggested: str | None = None
     model: int | None = None
     believed: int | None = None
@@ -97,11 +113,13 @@ class ClassInfo(NamedTuple):
 
     description: str = ""
     parent: str = ""
+    scientific_name: str = ""
+    taxon_id: str = ""
 
 
 @dataclass(frozen=True, slots=True)
 class Prediction:
-    """An image's label or best guess. With neither, all fields but the path are None."""
+    """An item's label or best guess, if it has either."""
 
     path: str
     label: str | None = None
@@ -109,6 +127,14 @@ class Prediction:
     source: Source | None = None
     annotator: str | None = None
     labelled_at: str | None = None
+    box: Box | None = None
+    burst: str | None = None
+    maybe_new: bool | None = None
+    """For a guess: whether no labelled item is anything like this one."""
+
+    @property
+    def item(self) -> str:
+        return item_name(self.path, self.box)
 
 
 class IncomingLabel(NamedTuple):

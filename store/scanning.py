@@ -52,10 +52,12 @@ def rescan(folder: ImageFolder, cache: Cache, log: Log, *, retry_skipped: bool) 
 
 def _as_known(folder: ImageFolder, file: ImageFile, listed: ImageFile | None) -> ImageFile:
     """With what is known of its content, if that is the same as when it was listed."""
-    if listed and listed.hash and listed.size == file.size:
+    if listed and listed.size == file.size:
         with suppress(OSError):
-            if listed.is_stamped_as(file) or (file := folder.hashed(file)).hash == listed.hash:
-                return ImageFile(*file[:5], *listed[5:])
+            if listed.is_stamped_as(file) or (
+                listed.hash and (file := folder.hashed(file)).hash == listed.hash
+            ):
+                return ImageFile._make((*file[:5], *listed[5:]))
     return file
 
 

@@ -6,7 +6,7 @@ import pickle
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from fieldmark.app.embedding.batches import Embedded, Job, load_embedder
+from fieldmark.app.embedding.batches import Embedded, Job, in_batches, load_embedder
 from fieldmark.engine.arrays import Floats
 from fieldmark.engine.backbone.device_choice import VARIABLE, chosen_device
 from fieldmark.store.errors import FieldmarkError, InputError
@@ -44,9 +44,7 @@ def embed_on_ray(
         size = len(files) // (TASKS_FOR_EACH_CORE * max(cores, 1))
         size = min(max(size, FILES_IN_A_TASK[0]), FILES_IN_A_TASK[1])
         # Ray's tables hold bytes best. They pass only between this run's own processes.
-        parts = [
-            {"files": pickle.dumps(files[at : at + size])} for at in range(0, len(files), size)
-        ]
+        parts = [{"files": pickle.dumps(part)} for part in in_batches(files, size)]
         embedded = ray.data.from_items(parts, override_num_blocks=len(parts)).flat_map(
             _embed,
             fn_args=(job, projection, device),
@@ -71,5 +69,5 @@ def _embed(
     # Without a number, since Ray shows each task only its own card.
     os.environ[VARIABLE] = device.partition(":")[0]
     files, size = pickle.loads(row["files"]), load_embedder(job.recipe).batch
-    results = (job.embed(files[at : at + size], projection) for at in range(0, len(files), size))
+    results = (job.embed(batch, projection) for batch in in_batches(files, size))
     return [{"result": pickle.dumps(result)} for result in results]

@@ -13,11 +13,12 @@ import safetensors.numpy
 from joblib import cpu_count
 
 from fieldmark.app import embedding
-from fieldmark.app.embedding.batches import Embedded, Job, Passed, load_embedder
+from fieldmark.app.embedding.batches import Embedded, Job, Passed, in_batches, load_embedder
 from fieldmark.app.embedding.recipe import Recipe
 from fieldmark.app.embedding.vectors import stored_projection
 from fieldmark.engine.arrays import Floats
 from fieldmark.engine.backbone.embedder import fit_projection
+from fieldmark.store.bursts import date_files, refresh_bursts
 from fieldmark.store.cache.cache import Cache
 from fieldmark.store.directory import Store
 from fieldmark.store.records import ImageFile
@@ -38,6 +39,11 @@ def embed_missing(store: Store, *, ray: str | None = None) -> Iterator[tuple[int
         cache.update_files(batch.files, problems=batch.problems, recipe=recipe.key)
         done += len(batch.files)
         yield done, len(files)
+        # The first images show whether there are capture times, and so bursts to find early.
+        if done == len(batch.files):
+            yield from ((done, len(files)) for _ in date_files(store))
+            refresh_bursts(store)
+    refresh_bursts(store)
 
 
 def embed_files(
@@ -49,7 +55,8 @@ def embed_files(
     first = [] if cache.projection(recipe.key) else _fit_projection(cache, job, files)
     results: Iterable[Embedded] = [Embedded(batch.files, batch.problems, {}) for batch in first]
     if (projection := stored_projection(cache, recipe)) is not None:
-        rest = files[sum(len(batch.files) for batch in first) :]
+        passed = {file.item for batch in first for file in batch.files}
+        rest = [file for file in files if file.item not in passed] if passed else files
         if ray:
             job_there = job._replace(is_known=cache.embedded_hashes(recipe.key).__contains__)
             later = embedding.cluster.embed_on_ray(ray, job_there, rest, projection)
@@ -85,7 +92,9 @@ def embed_views(store: Store, recipe: Recipe | None = None) -> Iterator[int]:
     live, cache = Recipe.of(store), store.cache
     recipe = recipe or live
     projection, done = stored_projection(cache, recipe), cache.embedded_hashes(recipe.views_key)
-    wanted = [file for file in cache.first_embedded(live.key, MOST_VIEWS) if file.hash not in done]
+    wanted = [
+        file for file in cache.first_embedded(live.key, MOST_VIEWS) if file.content not in done
+    ]
     if projection is None or not (wanted := wanted[: max(MOST_VIEWS - len(done), 0)]):
         return
     job, added = Job(recipe, store.folder, done.__contains__, second_views=True), 0
@@ -101,7 +110,7 @@ def embed_views(store: Store, recipe: Recipe | None = None) -> Iterator[int]:
 def _in_useful_order(store: Store, files: list[ImageFile]) -> list[ImageFile]:
     """A sample of the whole first; then labelled images, to learn from; then the rest."""
     decisions = store.state.decisions()
-    later = sorted(files[FIRST_IMAGES:], key=lambda file: file.path not in decisions)
+    later = sorted(files[FIRST_IMAGES:], key=lambda file: file.item not in decisions)
     return files[:FIRST_IMAGES] + later
 
 
@@ -112,8 +121,8 @@ def _in_threads(
     size, threads = load_embedder(recipe).batch, cpu_count()
     pool, running = ThreadPoolExecutor(threads), deque[Future[Result]]()
     try:
-        for start in range(0, len(files), size):
-            running.append(pool.submit(work, files[start : start + size]))
+        for batch in in_batches(files, size):
+            running.append(pool.submit(work, batch))
             if len(running) > 2 * threads:
                 yield running.popleft().result()
         while running:

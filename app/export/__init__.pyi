@@ -2,3 +2,4 @@
 from . import data_sets as data_sets
 from . import model as model
 from . import report as report
+from . import rows as rows

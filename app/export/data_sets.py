@@ -5,19 +5,19 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import Any, get_args
 
 import numpy as np
 
 from fieldmark.app import quality
 from fieldmark.app.embedding.recipe import Recipe
 from fieldmark.app.embedding.vectors import vectors
+from fieldmark.app.export.rows import labelled, predictions
 from fieldmark.app.model.freshness import is_all_embedded
 from fieldmark.app.model.live import Live
 from fieldmark.app.quality.accuracy import accuracy
 from fieldmark.app.quality.statements import of_acceptances, of_accuracy
 from fieldmark.store import formats
-from fieldmark.store.directory import Store
 from fieldmark.store.errors import FolderAwayError, InputError
 from fieldmark.store.formats.card import data_card
 from fieldmark.store.formats.data_set import DataSet, plain
@@ -125,7 +125,7 @@ def _assemble(
     ids: dict[str, int] = {}
     if options.embeddings:
         embedded = store.cache.embedded(Recipe.of(store).key)
-        ids = dict(zip(embedded.paths, embedded.embedding_ids, strict=True))
+        ids = dict(zip(embedded.items, embedded.embedding_ids, strict=True))
     if with_images or options.embeddings:
         usable = (
             ids.keys() if options.embeddings else files.keys()
@@ -148,24 +148,6 @@ def _assemble(
                 "them is too high. For a fair test, undo the fine-tuning and export again."
             )
     return data, remarks, left_out
-
-
-def labelled(store: Store) -> list[Prediction]:
-    return [
-        Prediction(item, d.label, d.confidence, cast(Source, d.status), d.annotator, d.at)
-        for item, d in sorted(store.state.with_status("expert", "imported", "accepted").items())
-    ]
-
-
-def predictions(live: Live) -> list[Prediction]:
-    """One for each item: its label if it has one, or else the model's guess."""
-    advice = live.advice()
-    if advice and advice.model.is_large:
-        advice = live.current()
-    known = {row.path: row for row in labelled(live.store)}
-    items = sorted({*live.store.cache.readable_paths(), *known})
-    known = (advice.predictions() if advice else {}) | known
-    return [known.get(item) or Prediction(item) for item in items]
 
 
 def _split(live: Live, data: DataSet, options: ExportOptions, remarks: list[str]) -> DataSet:

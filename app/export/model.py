@@ -85,10 +85,10 @@ def _agreements(advice: Advice, model: Standalone, rows: Ints) -> list[bool]:
     store, recipe, side, agreed = advice.store, Recipe.of(advice.store), model.backbone.side, []
     for file in store.cache.files_at(advice.items_at(rows)).values():
         try:
-            pixels = as_pixels(decode(store.folder.locate(file), at_least=side), side)
+            pixels = as_pixels(decode(store.folder.locate(file), file.box, at_least=side), side)
         except UnreadableImageError:
             continue
-        own = store.cache.embedding_id(recipe.key, str(file.hash))
+        own = store.cache.embedding_id(recipe.key, file.content)
         found = model.classifier.guess(vectors.descriptors(store.cache, recipe, [own or 0]))
         predicted = found.chances(model.joining.numpy()).argmax()
         agreed.append(int(model(torch.tensor(pixels[None])).argmax()) == int(predicted))

@@ -30,7 +30,11 @@ def write_report(live: Live, out: Path, *, overwrite: bool) -> None:
     def inline(path: str) -> str:
         try:
             file = store.cache.file(path)
-            jpeg = as_jpeg(store.folder.locate(file), longest_side=THUMBNAIL) if file else b""
+            jpeg = (
+                as_jpeg(store.folder.locate(file), file.box, longest_side=THUMBNAIL)
+                if file
+                else b""
+            )
         except UnreadableImageError:
             jpeg = b""
         return f"data:image/jpeg;base64,{base64.b64encode(jpeg).decode()}" if jpeg else ""

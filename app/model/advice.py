@@ -13,11 +13,11 @@ from fieldmark.app.model.standings import Standings
 from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, Mask
 from fieldmark.engine.learning.query import choose
 from fieldmark.engine.learning.snapshot import GUESSES
-from fieldmark.engine.learning.suggestions import Suggester
+from fieldmark.engine.learning.suggestions import FAMILIAR, Suggester
 from fieldmark.engine.statistics.calibration import Calibration
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import InputError
-from fieldmark.store.records import TRUSTED, Prediction
+from fieldmark.store.records import TRUSTED
 
 EXAMPLES = 4
 SURE_OF_CLASS = 0.6
@@ -156,15 +156,20 @@ class Advice:
             return None
         return self.name(label), float(self.confidences[row])
 
-    def predictions(self) -> dict[str, Prediction]:
-        """Every guess, by item."""
+    def guesses(self) -> dict[str, tuple[str, float, bool]]:
+        """By item: the class, the chance that it is right, and whether it may be a new one."""
         names: dict[int, str] = {own.id: own.name for own in self.known}
-        guesses = zip(self.guessed_ids.tolist(), self.confidences.tolist(), strict=True)
-        return {
-            item: Prediction(item, names[own], confidence, "predicted")
-            for item, (own, confidence) in zip(self.model.items, guesses, strict=True)
-            if own
-        }
+        columns = self.guessed_ids, self.confidences, self.model.snapshot.familiarity < FAMILIAR
+        rows = zip(self.model.items, *(column.tolist() for column in columns), strict=True)
+        return {item: (names[own], sure, is_new) for item, own, sure, is_new in rows if own}
+
+    def differing(self, item: str, others: Iterable[str]) -> set[str]:
+        """Those of a burst's other items that seem to be of another class than this one."""
+        if item not in self.model.rows or not self.has_examples:
+            return set()
+        rows = self.rows_of([item, *others])
+        labels = self._suggester.ranked(rows, 1)[0][:, 0]
+        return set(self.items_at(rows[labels != labels[0]]))
 
     def soft_labels(self, items: Iterable[str]) -> dict[str, dict[str, float]]:
         rows, found = self.rows_of(items), {}

@@ -53,7 +53,7 @@ def explain(advice: Advice, path: str, label: str | int, rather_than: str | int 
 
     def on(device: torch.device, _: int) -> Floats:
         backbone = load_backbone(recipe, device)
-        image = decode(store.folder.locate(file), at_least=backbone.side)
+        image = decode(store.folder.locate(file), file.box, at_least=backbone.side)
         return saliency(backbone, image, projection, advice.model.snapshot.whitening @ direction)
 
     with _one_at_a_time:

@@ -89,10 +89,10 @@ def _described(
     for batch in embed_here(Job(recipe, folder, known), files, projection):
         skipped |= batch.problems
         for file in batch.files:
-            if file.hash in batch.by_hash:
-                data[file.path] = batch.by_hash[file.hash]
-            elif file.hash and (number := known(file.hash)):
-                data[file.path] = cache.embeddings([number])
+            if file.content in batch.by_hash:
+                data[file.item] = batch.by_hash[file.content]
+            elif number := known(file.content):
+                data[file.item] = cache.embeddings([number])
         done += len(batch.files)
         if progress:
             progress(done, len(files))

@@ -15,6 +15,7 @@ from fieldmark.engine.learning.core import core_first
 from fieldmark.engine.learning.pool import Pool
 from fieldmark.engine.learning.settings import Settings
 from fieldmark.engine.learning.training import retrain
+from fieldmark.store.bursts import refresh_bursts
 from fieldmark.store.cache.cache import Cache, EmbeddedFiles, ModelInfo
 from fieldmark.store.directory import Store
 
@@ -41,6 +42,7 @@ class Retrainer:
     def run(self, settings: Settings = Settings()) -> None:
         """Only as the job "retraining", so that an older model never replaces a newer one."""
         store, cache = self._store, self._store.cache
+        refresh_bursts(store)
         recipe, pool_revision, losses = (
             Recipe.of(store),
             cache.pool_revision(),
@@ -48,7 +50,7 @@ class Retrainer:
         )
         if self._listed != (recipe, pool_revision):
             self._files, self._pools = cache.embedded(recipe.key), {}
-            self._rows = {item: row for row, item in enumerate(self._files.paths)}
+            self._rows = {item: row for row, item in enumerate(self._files.items)}
             self._listed = (recipe, pool_revision)
         if not self._rows:
             return
@@ -63,7 +65,7 @@ class Retrainer:
         seen, live = int((numbers != UNLABELLED).sum()), cache.model_info()
         version = (live.version if live else 0) + bool(seen)
         info = ModelInfo(uuid.uuid4().hex, version, recipe.key, revision, pool_revision, seen)
-        items = [self._files.paths[row] for row in order.tolist()]
+        items = [self._files.items[row] for row in order.tolist()]
         model = Model(info, snapshot, items, file_ids[order], classes, losses)
         model.publish(store)
         history.remember(cache, model)
@@ -80,6 +82,6 @@ class Retrainer:
         cache, key = self._store.cache, (core.tobytes(), settings)
         if key not in self._pools:
             self._pools.clear()
-            ids = {self._files.paths[row]: self._files.embedding_ids[row] for row in core}
+            ids = {self._files.items[row]: self._files.embedding_ids[row] for row in core}
             self._pools[key] = load_pool(cache, recipe, ids, settings)
         return self._pools[key]

@@ -76,6 +76,8 @@ def _on_show(store: Store, items: list[str]) -> dict[str, Any]:
     decisions = store.state.decisions(items)
     return {
         "paths": items,
-        "pictures": {p: file.hash for p, file in store.cache.files_at(items).items() if file.hash},
+        "pictures": {
+            p: file.content for p, file in store.cache.files_at(items).items() if file.hash
+        },
         "decisions": {item: decisions[item].action if item in decisions else 0 for item in items},
     }

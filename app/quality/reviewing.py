@@ -91,7 +91,7 @@ def not_told_apart(store: Store, groups: list[list[str]]) -> list[list[str]]:
             continue
         by_content = defaultdict(list)
         for item, file in sorted(store.cache.files_at(group).items()):
-            by_content[file.hash].append(item)
+            by_content[file.content].append(item)
         found += [copies for copies in by_content.values() if len(copies) > 1]
     return found
 
@@ -112,7 +112,7 @@ def duplicates(groups: list[list[str]], decisions: dict[str, Decision]) -> list[
 
 
 def are_identical(paths: list[str], cache: Cache) -> bool:
-    hashes = (file.hash for path in paths if (file := cache.file(path)))
+    hashes = (file.content for path in paths if (file := cache.file(path)))
     first = next(hashes, None)
     return all(content == first for content in hashes)
 

@@ -72,7 +72,7 @@ def _duplicates(store: Store) -> list[list[str]]:
     # Fine-tuning draws the images of a class together, until they pass for copies.
     lineage, pairs = Recipe.of(store).lineage, []
     files = store.cache.embedded(lineage[0].key)
-    paths, ids = files.paths, files.embedding_ids
+    paths, ids = files.items, files.embedding_ids
     if len(lineage) > 1:
         paths, ids = _embedded_under(lineage[-1], store, paths)
     if paths:

@@ -20,6 +20,7 @@ from fieldmark.app.screens.pages import (
 )
 from fieldmark.engine.arrays import UNLABELLED, Ints, Mask
 from fieldmark.store.cache.cache import Cache
+from fieldmark.store.labels.state import cells_of
 from fieldmark.store.records import TRUSTED
 
 MOST_COMPARED = 10_000
@@ -107,9 +108,8 @@ def _passing(advice: Advice, filters: Filters) -> Mask:
         passing &= _taken_between(model, cache, filters.taken_from, filters.taken_to)
     if filters.column:
         name, value = filters.column
-        passing &= advice.mask(
-            p for p, cells in state.columns().items() if cells.get(name) == value
-        )
+        columns = state.columns()
+        passing &= np.array([cells_of(columns, item).get(name) == value for item in model.items])
     if filters.label:
         labelled = class_ids == advice.known.id_of(filters.label)
         passing &= labelled | advice.guessed_as(filters.label)

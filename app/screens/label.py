@@ -11,6 +11,7 @@ from fieldmark.app.model.advice import Advice
 from fieldmark.app.model.live import Live
 from fieldmark.app.screens.assignments import Assignments
 from fieldmark.app.screens.pictures import pictures
+from fieldmark.app.screens.surroundings import surroundings
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import UnreadableImageError
 from fieldmark.store.images.decode import decode
@@ -48,9 +49,9 @@ def cards(live: Live, assignments: Assignments, annotator: str, hand: Hand) -> l
     decisions = store.state.decisions(hand.waiting + new)
     return [
         # A check is answered blind, or the guess would sway it.
-        picture | _blind(check=check)
+        picture | surroundings(store, item) | _blind(check=check)
         if (item := picture["path"]) in awaited
-        else picture | _card(advice, item, decisions.get(item), annotator)
+        else picture | _card(store, advice, item, decisions.get(item), annotator)
         for picture in pictures(store, hand.waiting + new)
     ]
 
@@ -64,9 +65,9 @@ def _first_images(store: Store, count: int, taken: set[str]) -> list[str]:
     paths, taken = list[str](), taken | store.state.decisions().keys()
     for file in store.cache.unembedded("", len(taken) + SPARE) if count > 0 else ():
         with suppress(UnreadableImageError):
-            if len(paths) < count and file.path not in taken:
+            if len(paths) < count and file.item not in taken:
                 decode(store.folder.locate(file), at_least=32)
-                paths.append(file.path)
+                paths.append(file.item)
     return paths
 
 
@@ -82,12 +83,13 @@ def _blind(**known: Any) -> dict[str, Any]:
 
 
 def _card(
-    advice: Advice | None, item: str, said: Decision | None, annotator: str
+    store: Store, advice: Advice | None, item: str, said: Decision | None, annotator: str
 ) -> dict[str, Any]:
     if said and said.referred_by not in (None, annotator):
         # The suggestions have learnt from the first opinion, and would give it away.
-        return _blind(asked_by=said.referred_by, note=said.note)
+        return surroundings(store, item) | _blind(asked_by=said.referred_by, note=said.note)
     card = _blind(decision=said and said._asdict(), note=said.note if said else "")
+    card |= surroundings(store, item, advice, is_blind=False)
     if advice is None:
         return card
     suggestions = advice.suggestions(item, SUGGESTIONS)

@@ -19,5 +19,5 @@ def dots(live: Live) -> list[list[Any]] | None:
         own = None if row is None else advice.known.get(int(advice.standings.class_ids[row]))
         guess = None if item in awaited else advice.guess(item)
         label, sure = (own.name, 1) if own else guess or ("", 0)
-        rows.append([*places[item], item, file.hash, label, round(sure, 2), bool(own)])
+        rows.append([*places[item], item, file.content, label, round(sure, 2), bool(own)])
     return rows

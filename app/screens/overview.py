@@ -29,7 +29,13 @@ def overview(store: Store) -> dict[str, Any]:
         "worker": store.jobs["embedding"].progress | {"error": _trouble(store)},
         "tuning": progress.current(store),
         "class_list": [
-            {"id": own.id, "name": own.name, "parent": own.parent, "count": counts[own.id]}
+            {
+                "id": own.id,
+                "name": own.name,
+                "parent": own.parent,
+                "count": counts[own.id],
+                "is_nothing": own.is_nothing,
+            }
             for own in store.state.classes()
         ],
     }

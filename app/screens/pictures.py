@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any, Literal
 
+from fieldmark.store.boxes import parse_item
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import StorageError, UnreadableImageError
 from fieldmark.store.images.decode import as_jpeg
@@ -13,7 +14,7 @@ LONGEST_SIDE = {"small": 256, "screen": 1600, "full": 16_000}
 
 
 def pictures(store: Store, items: Iterable[str]) -> list[dict[str, Any]]:
-    """What a script needs to show each item: its path, and the id that it is served by."""
+    """What a script needs to show each item: its name, and the id that it is served by."""
     shown, items = [], list(items)
     for file in filter(None, map(store.cache.files_at(items).get, items)):
         # A new file has no hash until the worker reaches it.
@@ -21,7 +22,7 @@ def pictures(store: Store, items: Iterable[str]) -> list[dict[str, Any]]:
             with suppress(OSError):
                 file = store.folder.hashed(file)
                 store.cache.update_files([file])
-        shown.append({"path": file.path, "id": file.hash})
+        shown.append({"path": file.item, "id": file.content or None})
     return shown
 
 
@@ -29,10 +30,11 @@ def jpeg_of(store: Store, content_id: str, size: Size) -> bytes | None:
     """None if no file has that content now, even where one had it at the last scan."""
     if size == "small" and (kept := store.cache.thumbnail(content_id)):
         return kept
-    for file in store.cache.files_with_hash(content_id):
+    frame, box = parse_item(content_id)
+    for file in store.cache.files_with_hash(frame):
         with suppress(OSError, UnreadableImageError):
             jpeg = as_jpeg(
-                store.folder.locate(store.folder.hashed(file)), longest_side=LONGEST_SIDE[size]
+                store.folder.locate(store.folder.hashed(file)), box, longest_side=LONGEST_SIDE[size]
             )
             if size == "small":
                 # A full disk is no reason not to show it.

@@ -24,7 +24,7 @@ class CoreModel(NamedTuple):
 
 def core_paths(store: Store) -> list[str]:
     """Every embedded image of a small pool. Of a large one, the labelled and a random sample."""
-    paths = store.cache.embedded(Recipe.of(store).key).paths
+    paths = store.cache.embedded(Recipe.of(store).key).items
     if not paths:
         return []
     rows = {path: row for row, path in enumerate(paths)}

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -16,18 +15,22 @@ from fieldmark.engine.tuning.training_set import Lesson
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import FieldmarkError, InputError, UnreadableImageError
 from fieldmark.store.images.decode import decode
+from fieldmark.store.images.folder import ImageFolder
+from fieldmark.store.records import ImageFile
 
 
 @dataclass(frozen=True)
 class PictureFiles:
-    files: Sequence[Path]
+    folder: ImageFolder
+    files: Sequence[ImageFile]
 
     def __call__(self, row: int, at_least: int) -> Image.Image:
+        path = self.folder.locate(file := self.files[row])
         try:
-            return decode(self.files[row], at_least=at_least)
+            return decode(path, file.box, at_least=at_least)
         except UnreadableImageError as error:
             raise FieldmarkError(
-                f"{self.files[row]}: {error}. Start fine-tuning again to carry on."
+                f"{path}: {error}. Start fine-tuning again to carry on."
             ) from error
 
 
@@ -55,6 +58,6 @@ def make_lesson(
         return np.array([numbers.get(labels.get(path, ""), UNLABELLED) for path in paths])
 
     files = store.cache.files_at(paths)
-    pictures = PictureFiles([store.folder.locate(files[path]) for path in paths])
+    pictures = PictureFiles(store.folder, [files[path] for path in paths])
     known, validation, tests = map(numbered, shares)
     return Lesson(pictures, len(classes), known, validation, tests, guesses)

@@ -7,6 +7,8 @@ from pydantic import BaseModel
 
 from fieldmark.app.editor import ClassId, Editor, Event, Label, Shown
 from fieldmark.app.project import Project
+from fieldmark.app.screens.surroundings import item_to_show
+from fieldmark.store.boxes import parse_item, spoken
 from fieldmark.store.errors import FieldmarkError, InputError
 from fieldmark.store.words import counted
 
@@ -27,6 +29,9 @@ PHRASES = {
     "deleted": "deleting the class {label}",
     "renamed": "renaming a class to {text}",
     "merged": "merging {label} into {text}",
+    "boxed": "adding {images}",
+    "removed": "deleting {images}",
+    "moved": "moving {images}",
     "carried": "keeping the old label for {images}",
     "distinct": "saying that {images} are not duplicates",
     "released": "answering for the replaced {images}",
@@ -50,6 +55,10 @@ class Action(BaseModel):
         "new",
         "distinct",
         "keep",
+        "nothing",
+        "draw",
+        "move",
+        "erase",
         "undo",
         "redo",
     ]
@@ -59,6 +68,7 @@ class Action(BaseModel):
     rejected: dict[str, int | str] = {}
     paths: list[str] = []
     kept: str = ""
+    box: tuple[float, float, float, float] = (0, 0, 0, 0)
     note: str = ""
     second_opinion: bool = False
     suggested: str | None = None
@@ -83,7 +93,9 @@ def deliver(project: Project, annotator: str, delivery: Delivery) -> dict[str, d
     for action in delivery.actions:
         shown = Shown(action.pictures, action.decisions, action.check)
         try:
-            answers[action.key] = _carry_out(project.editor(annotator, action.key, shown), action)
+            answers[action.key] = _carry_out(
+                project, project.editor(annotator, action.key, shown), action
+            )
         except InputError as error:
             answers[action.key] = {"refused": str(error)}
     return answers
@@ -93,10 +105,12 @@ def _class(given: int | str) -> Label:
     return ClassId(given) if isinstance(given, int) else given
 
 
-def _carry_out(editor: Editor, action: Action) -> dict[str, Any]:
+def _carry_out(project: Project, editor: Editor, action: Action) -> dict[str, Any]:
     labels = {item: _class(label) for item, label in action.labels.items()}
+    if action.kind == "nothing":
+        labels = dict.fromkeys(action.paths, editor.nothing())
     match action.kind:
-        case "label":
+        case "label" | "nothing":
             disputed = editor.label(
                 labels,
                 rejected={item: _class(label) for item, label in action.rejected.items()},
@@ -106,12 +120,19 @@ def _carry_out(editor: Editor, action: Action) -> dict[str, Any]:
             )
             for item, said in list(disputed.items())[:1]:
                 more = f" and {len(disputed) - 1:,} more" if len(disputed) > 1 else ""
-                told = f"Meanwhile, {said.annotator} had labelled {item} as {said.label}{more}."
+                what = f"{spoken(item)} as {said.label}{more}"
+                told = f"Meanwhile, {said.annotator} had labelled {what}."
                 return {"notice": f"{told} Your answer stands, and Review lists both."}
         case "skipped" | "unsure" | "unusable":
             editor.set_aside(
                 action.paths, action.kind, note=action.note, second_opinion=action.second_opinion
             )
+        case "draw":
+            editor.add_boxes({path: [action.box] for path in action.paths})
+        case "move":
+            editor.move_box("".join(action.paths), action.box)
+        case "erase":
+            editor.remove_boxes(action.paths)
         case "confirm":
             editor.confirm(labels)
         case "distinct":
@@ -128,8 +149,7 @@ def _carry_out(editor: Editor, action: Action) -> dict[str, Any]:
             editor.pin(action.paths, pinned=action.kind == "pin")
         case "undo" | "redo":
             events = editor.undo() if action.kind == "undo" else editor.redo()
-            paths = {event.path for event in events if event.path}
-            return {"step": _describe(events), "path": paths.pop() if len(paths) == 1 else None}
+            return {"step": _describe(events), "path": item_to_show(project.store, events)}
     return {}
 
 
@@ -138,10 +158,15 @@ def _describe(events: list[Event]) -> str | None:
         return None
     kinds = Counter(event.kind for event in events if event.kind != "referred")
     kind, count = kinds.most_common()[0]
+    if kinds["boxed"]:
+        kind, count = "boxed", kinds["boxed"]
     alike = [event for event in events if event.kind == kind]
-    labels = {event.label for event in alike}
+    if kind == "boxed" and any(e.kind == "removed" and parse_item(str(e.path))[1] for e in events):
+        kind = "moved"
+    labels, first = {event.label for event in alike}, alike[0].path or ""
+    unit = ("box", "boxes") if parse_item(first)[1] else ("image",)
     return PHRASES.get(kind, "changing {label}").format(
-        images=counted(count, "image") if count > 1 else alike[0].path,
+        images=counted(count, *unit) if count > 1 else spoken(first),
         label=alike[0].label if len(labels) == 1 else f"{len(labels):,} classes",
         text=alike[0].text,
     )

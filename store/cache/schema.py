@@ -7,15 +7,20 @@ from pathlib import Path
 from fieldmark.store.database import Connection, Database, Schema
 from fieldmark.store.errors import CacheClearedError
 
-SKIPPED = "skipped"
+SKIPPED, UNCOUNTED = "skipped", "uncounted"
 
 
 def _counting(row: str, by: int) -> str:
-    state = f"iif({row}.problem IS NULL, ifnull({row}.recipe, ''), '{SKIPPED}')"
+    state = f"""CASE
+        WHEN {row}.problem NOT NULL THEN iif({row}.box = '', '{SKIPPED}', '{UNCOUNTED}')
+        WHEN {row}.is_item THEN ifnull({row}.recipe, '') ELSE '{UNCOUNTED}' END"""
     return (
         f"INSERT INTO tally VALUES ({state}, {by}) ON CONFLICT DO UPDATE SET files = files + {by};"
     )
 
+
+# What a box's row repeats of its frame's.
+SHARED = ("modified_ns", "changed_ns", "pixels", "taken", "camera", "problem", "burst")
 
 JOBS = """CREATE TABLE jobs (
     kind TEXT PRIMARY KEY, state TEXT DEFAULT 'idle', progress TEXT DEFAULT '{}',
@@ -23,26 +28,50 @@ JOBS = """CREATE TABLE jobs (
     asked INTEGER DEFAULT 0, served INTEGER DEFAULT 0
 )"""
 
-TABLES = f"""-- New content gets a new id. `recipe` and `embedding` say how it is embedded.
-CREATE TABLE files (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, path TEXT UNIQUE, location BLOB, size INTEGER,
-    modified_ns INTEGER, hash TEXT, taken TEXT, problem TEXT, recipe TEXT, embedding INTEGER,
-    changed_ns INTEGER, pixels TEXT, remark TEXT
+ITEM_COLUMNS = (
+    "camera TEXT",
+    "burst TEXT",
+    "box TEXT NOT NULL DEFAULT ''",
+    "is_item INTEGER NOT NULL DEFAULT 1",
+    "path TEXT AS (substr(item, 1, length(item) - length(box)))",
 )
 
-CREATE INDEX files_by_hash ON files (hash)
+ITEM_RULES = f"""CREATE INDEX files_by_burst ON files (burst) WHERE burst NOT NULL
 
-CREATE INDEX files_with_problems ON files (path) WHERE problem IS NOT NULL
+CREATE INDEX timed_files ON files (id) WHERE taken NOT NULL
 
--- Counting a million files takes too long for a bar that asks every second.
-CREATE TABLE tally (state TEXT PRIMARY KEY, files INTEGER)
+CREATE INDEX frames_with_boxes ON files (path) WHERE box != ''
 
 CREATE TRIGGER tally_insert AFTER INSERT ON files BEGIN {_counting("new", 1)} END
 
 CREATE TRIGGER tally_delete AFTER DELETE ON files BEGIN {_counting("old", -1)} END
 
-CREATE TRIGGER tally_update AFTER UPDATE ON files
+CREATE TRIGGER tally_update AFTER UPDATE OF problem, recipe, is_item ON files
 BEGIN {_counting("old", -1)} {_counting("new", 1)} END
+
+CREATE TRIGGER boxes_follow AFTER UPDATE OF {", ".join(SHARED)} ON files WHEN new.box = '' BEGIN
+UPDATE files SET {", ".join(f"{name} = new.{name}" for name in SHARED)}
+WHERE box != '' AND path = new.item; END
+
+CREATE TRIGGER boxes_go AFTER DELETE ON files WHEN old.box = ''
+BEGIN DELETE FROM files WHERE box != '' AND path = old.item; END"""
+
+TABLES = f"""-- A row for each file, and one for each box in it. Boxes take its place as items.
+-- New content gets a new id. `recipe` and `embedding` say how it is embedded.
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY AUTOINCREMENT, item TEXT UNIQUE, location BLOB, size INTEGER,
+    modified_ns INTEGER, hash TEXT, taken TEXT, problem TEXT, recipe TEXT, embedding INTEGER,
+    changed_ns INTEGER, pixels TEXT, remark TEXT, {", ".join(ITEM_COLUMNS)}
+)
+
+CREATE INDEX files_by_hash ON files (hash)
+
+CREATE INDEX files_with_problems ON files (item) WHERE problem IS NOT NULL
+
+-- Counting a million files takes too long for a bar that asks every second.
+CREATE TABLE tally (state TEXT PRIMARY KEY, files INTEGER)
+
+{ITEM_RULES}
 
 -- A recipe names the backbone and preprocessing. Its projection is fitted once and frozen.
 CREATE TABLE projections (recipe TEXT PRIMARY KEY, data BLOB)
@@ -77,11 +106,23 @@ DROP TABLE _sqlite_migrations
 
 {JOBS}"""
 
+FROM_SCHEMA_2 = "\n\n".join(
+    [
+        *(f"DROP TRIGGER tally_{change}" for change in ("insert", "delete", "update")),
+        "ALTER TABLE files RENAME path TO item",
+        *(f"ALTER TABLE files ADD {column}" for column in ITEM_COLUMNS),
+        ITEM_RULES,
+    ]
+)
+UPGRADES = (
+    lambda db: db.run_script(f"{FROM_SCHEMA_1}\n\n{FROM_SCHEMA_2}"),
+    lambda db: db.run_script(FROM_SCHEMA_2),
+)
+
 
 class CacheFile(Database):
     def __init__(self, path: Path) -> None:
-        schema = Schema(TABLES, [lambda db: db.run_script(FROM_SCHEMA_1)], "files")
-        super().__init__(path, schema, sync="NORMAL")
+        super().__init__(path, Schema(TABLES, UPGRADES, "files"), sync="NORMAL")
         self._opened = threading.local()
         with suppress(CacheClearedError):
             self.rows("SELECT * FROM tally")

@@ -55,13 +55,13 @@ def plan_class_list(classes: Classes, path: Path, label_column: str | None = Non
         raise InputError(f"{path.name} lists no classes.")
     plan, names = ClassListPlan(), _spellings(own.name for own in classes)
     parents = _spellings(own.parent for own in classes) | names
-    for given, (description, parent) in listed.items():
+    for given, (description, parent, *_) in listed.items():
         name = names.get(given) or names.get(loosely(given), given)
         parent = parents.get(parent := parent.strip()) or parents.get(loosely(parent), parent)
         if name == given or name not in listed:
             plan.listed[name] = ClassInfo(description.strip(), parent)
         plan.respelled += [f"{given} as {name}"] * (name != given)
-    for name, (description, parent) in plan.listed.items():
+    for name, (description, parent, *_) in plan.listed.items():
         if (own := classes.get(name)) is None:
             plan.new.append(name)
         elif description in ("", own.description) and parent in ("", own.parent):

@@ -1,7 +1,7 @@
 """Turning stored values into 8-bit sRGB, a strip at a time, so that large pictures fit."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -14,22 +14,30 @@ USUAL_NO_DATA = (-999, -9999, -99999, -32767, -32768, -(2**31))
 BEYOND_MEASURE = 1e30
 
 
-def to_srgb(image: Image.Image) -> Image.Image:
+Edges = tuple[int, int, int, int]
+
+
+def to_srgb(image: Image.Image, parts: Sequence[Edges | None]) -> list[Image.Image]:
+    """Each part, where None is the whole. Only deep values need more than the parts looked at."""
     if image.mode.startswith("I") or image.mode == "F":
-        return from_bands(np.atleast_3d(np.asarray(image)), image.info.get("no_data"))
+        whole = from_bands(np.atleast_3d(np.asarray(image)), image.info.get("no_data"))
+        return [whole.crop(edges) if edges else whole for edges in parts]
     has_alpha = image.has_transparency_data
     transform = _to_srgb_transform(
         image.info.get("icc_profile"), "RGB" if has_alpha else image.mode
     )
 
-    def converted(rows: slice) -> Image.Image:
-        strip = image.crop((0, rows.start, image.width, rows.stop))
-        if has_alpha:
-            ground = Image.new("RGBA", strip.size, NEUTRAL_GROUND)
-            strip = Image.alpha_composite(ground, strip.convert("RGBA")).convert("RGB")
-        return transform.apply(strip) if transform else strip.convert("RGB")
+    def part(left: int, top: int, right: int, bottom: int) -> Image.Image:
+        def converted(rows: slice) -> Image.Image:
+            strip = image.crop((left, top + rows.start, right, top + rows.stop))
+            if has_alpha:
+                ground = Image.new("RGBA", strip.size, NEUTRAL_GROUND)
+                strip = Image.alpha_composite(ground, strip.convert("RGBA")).convert("RGB")
+            return transform.apply(strip) if transform else strip.convert("RGB")
 
-    return _filled(Image.new("RGB", image.size), converted)
+        return _filled(Image.new("RGB", (right - left, bottom - top)), converted)
+
+    return [part(*(edges or (0, 0, *image.size))) for edges in parts]
 
 
 def from_deep_colour(values: np.ndarray, *, has_alpha: bool) -> Image.Image:

@@ -2,8 +2,9 @@
 
 import io
 import logging
+import math
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
@@ -13,6 +14,7 @@ import numpy as np
 import pillow_heif
 from PIL import ExifTags, Image, ImageFile, UnidentifiedImageError
 
+from fieldmark.store.boxes import ON_ITS_SIDE, Box
 from fieldmark.store.errors import UnreadableImageError
 from fieldmark.store.images import colours, mending, tiff_tags
 
@@ -20,6 +22,7 @@ MAX_PIXELS = 500_000_000
 LARGE_PIXELS = 16_000_000
 FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "AVIF", "HEIF", "BMP", "GIF")
 INCOMPLETE = "incomplete: the file is cut short or damaged"
+CAMERA_TAGS = (ExifTags.Base.Make, ExifTags.Base.Model, ExifTags.Base.BodySerialNumber)
 UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -37,52 +40,101 @@ Image.core.set_block_size(64 * 2**20)
 _one_large_image = threading.RLock()
 
 
-def decode(path: Path, *, at_least: int | None = None) -> Image.Image:
-    """Decode to RGB. With `at_least`, a large image may shrink, but no side below that size.
+def decode(path: Path, box: Box | None = None, *, at_least: int | None = None) -> Image.Image:
+    """Decode to RGB. With `at_least`, a large picture may shrink, but no side below that size.
 
     Where the picture is not all that the file should hold, `info["remark"]` says why.
     """
+    return crops(path, [box], at_least=at_least)[0]
+
+
+def crops(
+    path: Path, boxes: Sequence[Box | None], *, at_least: int | None = None
+) -> list[Image.Image]:
+    """The same for several boxes, from one decoding. None is the whole image."""
     with ExitStack() as turn:
-        return _decode(path, at_least, turn)
+        return _decode(path, boxes, at_least, turn)
 
 
 @contextmanager
-def decoded(path: Path, *, at_least: int | None = None) -> Iterator[Image.Image]:
-    """The same picture, freed after the block. Threads take turns with large ones."""
-    with ExitStack() as turn, closing(_decode(path, at_least, turn)) as picture:
-        yield picture
+def decoded(
+    path: Path, boxes: Sequence[Box | None] = (None,), *, at_least: int | None = None
+) -> Iterator[list[Image.Image]]:
+    """The same pictures, freed after the block. Threads take turns with large images."""
+    with ExitStack() as turn:
+        yield [turn.enter_context(closing(own)) for own in _decode(path, boxes, at_least, turn)]
 
 
-def capture_time(path: Path) -> str | None:
-    """When the camera says the picture was taken, if it says."""
-    with suppress(Exception), Image.open(path, formats=FORMATS) as image, ExitStack() as turn:
-        if image.format == "PNG":  # Its tags may follow its pixels, so Pillow decodes them all.
-            _make_room(image.width * image.height, turn)
-            turn.callback(image.close)
-        stamp = image.getexif().get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal]
-        return datetime.strptime(stamp[:19], "%Y:%m:%d %H:%M:%S").isoformat()
-    return None
+def capture(path: Path) -> tuple[str | None, str]:
+    """When the picture was taken and by which camera, as far as the file says."""
+    taken, camera = None, ""
+    with suppress(Exception), _opened_for_tags(path) as image:
+        tags = {**(exif := image.getexif()), **exif.get_ifd(ExifTags.IFD.Exif)}
+        camera = " ".join(ascii(tags[tag]) for tag in CAMERA_TAGS if tag in tags)[:200]
+        stamp = tags[ExifTags.Base.DateTimeOriginal]
+        taken = datetime.strptime(stamp[:19], "%Y:%m:%d %H:%M:%S").isoformat()
+    return taken, camera
 
 
-def as_jpeg(path: Path, *, longest_side: int) -> bytes:
+def orientation(path: Path) -> int:
+    """As EXIF numbers it, from 1 to 8."""
+    return _stored_as(path)[1]
+
+
+def upright_size(path: Path) -> tuple[int, int]:
+    (width, height), turned = _stored_as(path)
+    return (height, width) if turned in ON_ITS_SIDE else (width, height)
+
+
+def as_jpeg(path: Path, box: Box | None = None, *, longest_side: int) -> bytes:
     encoded = io.BytesIO()
-    with decoded(path, at_least=longest_side) as image:
+    with decoded(path, [box], at_least=longest_side) as [image]:
         image.thumbnail((longest_side, longest_side))
         image.save(encoded, "JPEG", quality=92, subsampling=0)
     return encoded.getvalue()
 
 
-def _decode(path: Path, at_least: int | None, turn: ExitStack) -> Image.Image:
-    try:
+@contextmanager
+def _opened_for_tags(path: Path) -> Iterator[Image.Image]:
+    with Image.open(path, formats=FORMATS) as image, ExitStack() as turn:
+        if image.format == "PNG":  # Its tags may follow its pixels, so Pillow decodes them all.
+            _make_room(image.width * image.height, turn)
+            turn.callback(image.close)
+        yield image
+
+
+def _stored_as(path: Path) -> tuple[tuple[int, int], int]:
+    """The size and the orientation of the pixels that `_read` gives."""
+    with suppress(Exception), _opened_for_tags(path) as image:
+        # Pillow turns a TIFF as it reads it.
+        if image.format != "TIFF":
+            return image.size, _orientation(image)
+    with _explained(), ExitStack() as turn, closing(_read(path, None, turn)) as stored:
+        return stored.size, _orientation(stored)
+
+
+def _decode(
+    path: Path, boxes: Sequence[Box | None], at_least: int | None, turn: ExitStack
+) -> list[Image.Image]:
+    narrowest = min((min(box.width, box.height) for box in boxes if box), default=1)
+    with _explained():
         if path.stat().st_size == 0:
             raise UnreadableImageError("the file is empty")
-        with closing(_read(path, at_least, turn)) as stored:
-            remark, turning = stored.info.get("remark"), _turning(stored)
-            picture = colours.to_srgb(stored)
-        if turning is not None:
-            picture = picture.transpose(turning)
+        with closing(_read(path, at_least and math.ceil(at_least / narrowest), turn)) as stored:
+            remark, turned = stored.info.get("remark"), _orientation(stored)
+            edges = [box and box.as_stored(turned).pixels(*stored.size) for box in boxes]
+            pictures = colours.to_srgb(stored, edges)
+        if turned in UPRIGHT:
+            pictures = [picture.transpose(UPRIGHT[turned]) for picture in pictures]
+    for picture in pictures:
         picture.info = {"remark": remark} if remark else {}
-        return picture
+    return pictures
+
+
+@contextmanager
+def _explained() -> Iterator[None]:
+    try:
+        yield
     except UnreadableImageError:
         raise
     except Image.DecompressionBombError:
@@ -129,10 +181,11 @@ def _make_room(pixels: int, turn: ExitStack) -> None:
         turn.enter_context(_one_large_image)
 
 
-def _turning(image: Image.Image) -> Image.Transpose | None:
+def _orientation(image: Image.Image) -> int:
     with suppress(Exception):  # A picture on its side is better than none.
-        return UPRIGHT.get(image.getexif().get(ExifTags.Base.Orientation, 1))
-    return None
+        if (said := image.getexif().get(ExifTags.Base.Orientation)) in UPRIGHT:
+            return int(said)
+    return 1
 
 
 def _salvaged(path: Path, at_least: int | None, turn: ExitStack) -> Image.Image:
@@ -165,13 +218,11 @@ def _is_deep_colour(image: ImageFile.ImageFile) -> bool:
 def _deep_colour(path: Path, image: Image.Image, tags: tiff_tags.Tags | None) -> Image.Image:
     """Pillow keeps the top 8 of 16 bits, which leaves a 12-bit camera's picture almost black."""
     has_alpha, profile = image.has_transparency_data, image.info.get("icc_profile")
-    orientation = 1
-    with suppress(Exception):
-        orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
+    turned = _orientation(image)
     image.close()
     picture = colours.from_deep_colour(_samples(path, tags), has_alpha=has_alpha)
     picture.info["icc_profile"] = profile
-    picture.getexif()[ExifTags.Base.Orientation] = orientation
+    picture.getexif()[ExifTags.Base.Orientation] = turned
     return picture
 
 

@@ -26,7 +26,7 @@ def pixel_hash(path: Path, picture: Image.Image | None = None) -> str | None:
         picture = None if file.read(6).endswith(b"ftyp") else picture
     with (
         suppress(UnreadableImageError),
-        nullcontext(picture) if picture else decoded(path, at_least=STRIP) as whole,
+        nullcontext([picture]) if picture else decoded(path, at_least=STRIP) as [whole],
     ):
         width, height = whole.size
         # In strips, since a copy of a large picture would double its memory.

@@ -100,10 +100,17 @@ class ImageFolder:
     def identified(self, file: ImageFile, decoded: "Image | None" = None) -> ImageFile:
         """The same file with both hashes and its capture time."""
         if file.pixels:
-            return file
+            return self.dated(file)
         file, path = self.hashed(file), self.locate(file)
         pixels = images.fingerprint.pixel_hash(path, decoded) or file.hash
-        return file._replace(pixels=pixels, taken=images.decode.capture_time(path))
+        return self.dated(file._replace(pixels=pixels))
+
+    def dated(self, file: ImageFile) -> ImageFile:
+        """The same file with its camera and capture time."""
+        if file.camera is not None:
+            return file
+        taken, camera = images.decode.capture(self.locate(file))
+        return file._replace(taken=taken or file.taken, camera=camera)
 
 
 def check_is_folder(path: Path) -> None:

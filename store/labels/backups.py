@@ -13,7 +13,9 @@ from fieldmark.store.drafts import draft_of
 from fieldmark.store.errors import InputError, StorageError
 from fieldmark.store.labels import schema, upgrade
 
-SCHEMA = Schema(f"{schema.PROJECT}\n\n{schema.LOG}", [upgrade.from_schema_1], "actions")
+SCHEMA = Schema(
+    f"{schema.PROJECT}\n\n{schema.LOG}", [upgrade.from_schema_1, upgrade.from_schema_2], "actions"
+)
 NEWEST_KEPT = 10
 DAYS_KEPT = 30
 SQLITE_HEADER = b"SQLite format 3\0"

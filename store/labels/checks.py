@@ -17,9 +17,10 @@ DRAWS = """
 """
 # Those that nobody has spoken on, or passed over since the check began.
 CANDIDATES = """
-    SELECT path, guess, candidates.confidence FROM candidates
-    JOIN items ON items.id = item_id JOIN images ON images.id = image_id
-    WHERE has_path AND rejected IS NULL AND (status IS NULL OR status = 'skipped' AND action < ?)
+    SELECT name, guess, candidates.confidence FROM candidates
+    JOIN items ON items.id = item_id
+    WHERE name NOT NULL AND rejected IS NULL
+    AND presence IS NOT 'removed' AND (status IS NULL OR status = 'skipped' AND action < ?)
 """
 
 

@@ -15,7 +15,11 @@ class Class(NamedTuple):
     name: str
     description: str
     parent: str
+    scientific_name: str
+    taxon_id: str
     is_critical: bool
+    is_nothing: bool
+    """It stands for an empty frame, or a box around nothing."""
 
 
 class Classes:
@@ -23,12 +27,12 @@ class Classes:
 
     def __init__(self, db: Database) -> None:
         rows = db.rows(
-            "SELECT id, stands_for, name, description, parent, is_critical FROM classes "
-            "WHERE stands_for ORDER BY id"
+            "SELECT id, stands_for, name, description, parent, scientific_name, taxon_id, "
+            "is_critical, is_nothing FROM classes WHERE stands_for ORDER BY id"
         )
         self._all = {
-            own: Class(ClassId(own), name, description, parent, bool(is_critical))
-            for own, now, name, description, parent, is_critical in rows
+            own: Class._make([ClassId(own), *texts, bool(is_critical), bool(is_nothing)])
+            for own, now, *texts, is_critical, is_nothing in rows
             if own == now
         }
         self._known: dict[int | str | None, Class] = {own: self._all[now] for own, now, *_ in rows}
@@ -58,6 +62,11 @@ class Classes:
     def twins(self, own: int) -> list[ClassId]:
         """The other ids that stand for a class only by having its name."""
         return [ClassId(twin) for twin, now in self._twins if now == own != twin]
+
+    @property
+    def nothing(self) -> Class | None:
+        """The one that "nothing here" gives."""
+        return next((known for known in self if known.is_nothing), None)
 
     @cached_property
     def teaching(self) -> set[int]:

@@ -21,6 +21,10 @@ SET_ITEM = f"""
     UPDATE items SET revision = (SELECT max(id) FROM actions),
     {", ".join(f"{name} = ?" for name in ITEM_COLUMNS)} WHERE id = ?
 """
+SET_CLASS = f"""
+    UPDATE classes SET {", ".join(f"{field.name} = ?" for field in fields(ClassState))}, is_used = ?
+    WHERE id = ?
+"""
 ANSWER_DRAWS = f"""
     UPDATE draws SET (status, answer) = (
         SELECT kind, class_id FROM standing_events e
@@ -83,8 +87,7 @@ def _derive_classes(db: Database) -> list[int]:
     used = {own: name for own, name, _, is_used in known if is_used or own in merged_into}
     states = {own: ClassState(name) for own, name, *_ in known} | class_states(used, edits)
     db.run_each(
-        "UPDATE classes SET (name, description, parent, is_critical, stands_for, is_used) "
-        "= (?, ?, ?, ?, ?, ?) WHERE id = ?",
+        SET_CLASS,
         ((*astuple(state), own in used, own) for own, state in states.items()),
     )
     return [own for own, _, before, _ in known if states[own].stands_for != before]

@@ -19,7 +19,7 @@ INSERT_EVENT = """
     VALUES (?, ?, ?, ?, ?, ?, ?, ?, (SELECT check_id FROM draws WHERE check_id = ? AND item_id = ?))
 """
 EVENTS_OF = """
-    SELECT kind, path, classes.name, iif(kind = 'merged', successor.name, text) FROM events
+    SELECT kind, path || box, classes.name, iif(kind = 'merged', successor.name, text) FROM events
     LEFT JOIN items ON items.id = item_id LEFT JOIN images ON images.id = image_id
     LEFT JOIN classes ON classes.id = events.class_id
     LEFT JOIN classes successor ON kind = 'merged' AND successor.id = text
@@ -34,6 +34,7 @@ NEXT_STEP = {
 class Event(NamedTuple):
     kind: str
     path: str | None
+    """The item's name."""
     label: str | None
     text: str | None
 
@@ -64,8 +65,8 @@ class Log:
             if not changes or self.has(key):
                 return
             action = self.add_action(kind, annotator, key)
-            for what, file, label, text, box, *shown in changes:
-                item = file and item_for(db, file, box)
+            for what, file, label, text, *shown in changes:
+                item = file and item_for(db, file)
                 rows.append((action, what, item, label and class_id(label), text, *shown, item))
             db.run_each(INSERT_EVENT, rows)
             deriving.follow(db, action)

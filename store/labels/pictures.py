@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from fieldmark.store.boxes import box_tag
 from fieldmark.store.database import Database
-from fieldmark.store.records import Box, ImageFile
+from fieldmark.store.records import ImageFile
 
-# No path begins with a slash, so a box's name is never taken for one.
 NAME_ITEMS = """
-    UPDATE items SET name = (
-        SELECT iif(x IS NULL, path, '/box/' || items.id) FROM images
-        WHERE images.id = image_id AND has_path
-    ) WHERE image_id = ?
+    UPDATE items SET name = (SELECT path || box FROM images WHERE images.id = image_id AND has_path)
+    WHERE image_id = ?
+"""
+NEW_ITEM = """
+    INSERT INTO items (image_id, box, name)
+    VALUES (?1, ?2, (SELECT path || ?2 FROM images WHERE id = ?1 AND has_path)) RETURNING id
 """
 
 
@@ -24,13 +26,14 @@ class Picture(NamedTuple):
     hash: str
     pixels: str | None
     worth: int
-    """2 with a person's word on it, 1 with any other decision, and else 0."""
+    """2 with a person's word on it, 1 with any other decision or a box, and else 0."""
 
 
 def all_pictures(db: Database) -> list[Picture]:
     rows = db.rows(
         """SELECT images.id, path, has_path, size, hash, pixels,
-        max((status NOT NULL) + ifnull(status NOT IN ('accepted', 'skipped'), 0))
+        max((status NOT NULL OR box != '' AND presence IS 'there')
+            + ifnull(status NOT IN ('accepted', 'skipped'), 0))
         FROM images JOIN items ON image_id = images.id GROUP BY images.id"""
     )
     return list(map(Picture._make, rows))
@@ -48,15 +51,11 @@ def place(db: Database, pictures: Sequence[Picture]) -> None:
     db.run_each(NAME_ITEMS, ([picture.id] for picture in pictures))
 
 
-def item_for(db: Database, file: ImageFile, box: Box | None = None) -> int:
-    """The id to store with an event about this file, or about a box in it."""
-    image, sides = _image_for(db, file), box or (None,) * 4
-    sql = "SELECT id FROM items WHERE image_id = ? AND (x, y, width, height) IS (?, ?, ?, ?)"
-    if (item := db.value(sql, image, *sides)) is None:
-        sql = "INSERT INTO items (image_id, x, y, width, height) VALUES (?, ?, ?, ?, ?)"
-        item = db.value(f"{sql} RETURNING id", image, *sides)
-        db.run(NAME_ITEMS, image)
-    return item
+def item_for(db: Database, file: ImageFile) -> int:
+    """The id to store with an event about this file, or about its box."""
+    place = _image_for(db, file), box_tag(file.box)
+    known = db.value("SELECT id FROM items WHERE image_id = ? AND box = ?", *place)
+    return known or db.value(NEW_ITEM, *place)
 
 
 def _image_for(db: Database, file: ImageFile) -> int:

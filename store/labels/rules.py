@@ -8,9 +8,11 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from fieldmark.store.records import TRUSTED
+from fieldmark.store.records import TRUSTED, loosely
 
 A_PERSONS_WORD = ("expert", "unusable")
+BOX_DELETED = "The box should be deleted."
+NAMES_FOR_NOTHING = ("empty", "blank", "nothing here")
 
 
 class ItemEvent(NamedTuple):
@@ -57,12 +59,28 @@ class ItemState:
     """An expert has said whether the picture that took its place is the same one."""
     distinct_in: str | None = None
     """The actions that said of a group with it that they are not duplicates, as JSON."""
+    presence: str | None = None
+    """For a box: 'there' or 'removed', and None if adding it was undone."""
+    detection: str | None = None
+    """What a detector said of the box, as JSON."""
 
 
 def item_state(events: Iterable[ItemEvent]) -> ItemState:
     state, rejected, columns = ItemState(), set[int](), dict[str, str]()
     for event in events:
         match event.kind:
+            case "boxed" | "expert" | "imported" | "accepted" if (
+                event.is_import and state.presence == "removed"
+            ):
+                pass
+            case "boxed":
+                state.presence, state.detection = "there", event.text or state.detection
+            case "removed" if _overlooks_label(state, event):
+                _set_aside(state, event._replace(kind="unusable", text=BOX_DELETED))
+            case "removed":
+                state = ItemState(presence="removed")
+            case "skipped" if state.presence == "removed":
+                pass
             case "skipped" if state.referred_by not in (None, event.annotator):
                 state.passed_by = json.dumps([*json.loads(state.passed_by), event.annotator])
             case "expert" | "imported" | "accepted" | "confirmed" | "skipped":
@@ -121,6 +139,8 @@ def _answer(state: ItemState, event: ItemEvent) -> None:
         state.other_class = state.class_id
     if state.other_class and event.kind == "expert" and not state.is_confirmed:
         state.first_opinion, state.second_opinion = state.other_class, event.class_now
+    # An answer outlasts the import that brought its box, and a removal that it had not seen.
+    state.presence = "there" if status != "skipped" else state.presence
     state.status, state.class_id, state.is_confirmed = status, event.class_now, is_confirmed
     state.annotator, state.at, state.action = event.annotator, event.at, event.action
     state.note, state.confidence, state.is_released = event.text or "", 1.0, False
@@ -130,11 +150,15 @@ def _answer(state: ItemState, event: ItemEvent) -> None:
         state.referred_by = None
 
 
-def _set_aside(state: ItemState, event: ItemEvent) -> None:
-    """Somebody who has not seen a colleague's label can dispute it, but not take it away."""
+def _overlooks_label(state: ItemState, event: ItemEvent) -> bool:
     is_asked = state.referred_by not in (None, event.annotator)
     is_unseen = is_asked if event.believed is None else event.believed != state.action
-    if not (is_unseen and state.status == "expert" and state.annotator != event.annotator):
+    return is_unseen and state.status == "expert" and state.annotator != event.annotator
+
+
+def _set_aside(state: ItemState, event: ItemEvent) -> None:
+    """Somebody who has not seen a colleague's label can dispute it, but not take it away."""
+    if not _overlooks_label(state, event):
         _answer(state, event)
         return
     state.other_annotator, state.other_status, state.other_class = event.annotator, event.kind, None
@@ -154,13 +178,19 @@ class ClassState:
     parent: str = ""
     is_critical: bool = False
     stands_for: int | None = None
+    scientific_name: str = ""
+    taxon_id: str = ""
+    is_nothing: bool = False
 
 
 def class_states(
     first_names: Mapping[int, str], events: Iterable[tuple[str, int, str]]
 ) -> dict[int, ClassState]:
     """From the classes in use, oldest first, and each edit's kind, class and text."""
-    classes = {own: ClassState(name, stands_for=own) for own, name in first_names.items()}
+    classes = {
+        own: ClassState(name, stands_for=own, is_nothing=loosely(name) in NAMES_FOR_NOTHING)
+        for own, name in first_names.items()
+    }
     for kind, own, text in events:
         # An undo or a redo can leave an edit of a class that is gone by then.
         if (now := classes[own]).stands_for != own:
@@ -172,6 +202,12 @@ def class_states(
                 classes[own] = replace(now, parent=text)
             case "flagged" | "unflagged":
                 classes[own] = replace(now, is_critical=kind == "flagged")
+            case "named":
+                classes[own] = replace(now, scientific_name=text)
+            case "identified":
+                classes[own] = replace(now, taxon_id=text)
+            case "voided" | "unvoided":
+                classes[own] = replace(now, is_nothing=kind == "voided")
             case "renamed":
                 classes[own] = replace(now, name=text)
                 _rename_parent(classes, now.name, text)
@@ -198,6 +234,8 @@ def _succeed(classes: dict[int, ClassState], old: int, new: int | None) -> None:
             description=kept.description or gone.description,
             parent=kept.parent or gone.parent,
             is_critical=kept.is_critical or gone.is_critical,
+            scientific_name=kept.scientific_name or gone.scientific_name,
+            taxon_id=kept.taxon_id or gone.taxon_id,
         )
     classes |= {
         own: replace(c, stands_for=new) for own, c in classes.items() if c.stands_for == old

@@ -23,11 +23,17 @@ INSERT INTO settings VALUES ('id', lower(hex(randomblob(16))))
 
 CREATE TABLE accounts (name TEXT PRIMARY KEY, password_hash TEXT)"""
 
+ITEM_INDEXES = """CREATE UNIQUE INDEX items_by_image ON items (image_id, box)
+
+CREATE INDEX boxes ON items (image_id) WHERE box != ''"""
+
+IMPORT_INDEX = "CREATE INDEX imports ON actions (id) WHERE kind = 'import'"
+
 LOG = f"""-- Only pictures that something was said of. A path is where one was last seen; it
 -- `has_path` unless another picture lies there now.
 CREATE TABLE images (
     id INTEGER PRIMARY KEY, path TEXT NOT NULL, has_path INTEGER NOT NULL,
-    size INTEGER, hash TEXT, pixels TEXT, burst TEXT
+    size INTEGER, hash TEXT, pixels TEXT
 )
 
 CREATE UNIQUE INDEX images_by_path ON images (path) WHERE has_path
@@ -38,7 +44,7 @@ CREATE INDEX images_by_hash ON images (hash)
 CREATE TABLE classes (
     id INTEGER PRIMARY KEY, first_name TEXT NOT NULL,
     name TEXT, description TEXT, parent TEXT, is_critical INTEGER, stands_for INTEGER,
-    is_used INTEGER NOT NULL DEFAULT 0
+    is_used INTEGER NOT NULL DEFAULT 0, scientific_name TEXT, taxon_id TEXT, is_nothing INTEGER
 )
 
 CREATE INDEX classes_by_name ON classes (name)
@@ -47,15 +53,15 @@ CREATE INDEX classes_by_name ON classes (name)
 -- From `revision` on it is state.
 CREATE TABLE items (
     id INTEGER PRIMARY KEY, image_id INTEGER NOT NULL REFERENCES images, name TEXT UNIQUE,
-    x REAL, y REAL, width REAL, height REAL,
+    box TEXT NOT NULL DEFAULT '',
     revision INTEGER, status TEXT, class_id INTEGER, annotator TEXT, at TEXT, action INTEGER,
     note TEXT, confidence REAL, is_confirmed INTEGER, other_annotator TEXT, other_status TEXT,
     other_class INTEGER, is_disputed INTEGER, first_opinion INTEGER, second_opinion INTEGER,
     referred_by TEXT, passed_by TEXT, pinned_as INTEGER, pinned_in INTEGER, rejected TEXT,
-    columns TEXT, is_released INTEGER, distinct_in TEXT
+    columns TEXT, is_released INTEGER, distinct_in TEXT, presence TEXT, detection TEXT
 )
 
-CREATE INDEX items_by_image ON items (image_id)
+{ITEM_INDEXES}
 
 CREATE INDEX items_by_revision ON items (revision)
 
@@ -75,6 +81,8 @@ CREATE TABLE actions (
     id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, kind TEXT NOT NULL,
     annotator TEXT NOT NULL, at TEXT NOT NULL, target INTEGER REFERENCES actions
 )
+
+{IMPORT_INDEX}
 
 CREATE TABLE events (
     id INTEGER PRIMARY KEY, action_id INTEGER NOT NULL REFERENCES actions, kind TEXT NOT NULL,

@@ -1,10 +1,11 @@
 """Where things stand now. Each read is a query of the state tables, by the items' names."""
 
 import json
-from collections import Counter
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
+from fieldmark.store.boxes import Box, parse_item, tagged_box
 from fieldmark.store.database import LISTED, Database, listed
 from fieldmark.store.labels.classes import Classes
 from fieldmark.store.records import TRUSTED, Decision, ImageFile, Status
@@ -19,10 +20,13 @@ DECISIONS = """
 """
 # Labelled pictures whose path another has taken, while nobody has spoken on that one.
 REPLACED = """items.name IS NULL AND class_id AND NOT is_released AND NOT EXISTS (
-    SELECT 1 FROM images JOIN items now ON now.name = path
-    WHERE images.id = items.image_id AND now.status IN ('expert', 'imported', 'unusable')
+    SELECT 1 FROM images was JOIN images now ON now.path = was.path AND now.has_path
+    JOIN items part ON part.image_id = now.id
+    WHERE was.id = items.image_id AND part.status IN ('expert', 'imported', 'unusable')
 )"""
-AS_FILE = "SELECT path, x'', size, 0, 0, hash, pixels FROM images"
+WITH_IMAGES = "items JOIN images ON images.id = image_id"
+AS_FILE = "path, size, hash, pixels, box"
+BOXES = f"SELECT path, box, detection FROM {WITH_IMAGES} WHERE box != ''"
 
 
 class Counts(NamedTuple):
@@ -112,6 +116,10 @@ class State:
         sql = "SELECT name, columns FROM items WHERE columns NOT NULL AND +name NOT NULL"
         return {name: json.loads(cells) for name, cells in self._db.rows(sql)}
 
+    def columns_of(self, item: str) -> str | None:
+        """As JSON."""
+        return self._db.value("SELECT columns FROM items WHERE name = ?", item)
+
     def told_apart(self, items: Iterable[str]) -> dict[str, set[int]]:
         """Items that share one of these numbers were said not to be duplicates of each other."""
         sql = f"SELECT name, distinct_in FROM items WHERE distinct_in NOT NULL AND name {LISTED}"
@@ -128,24 +136,69 @@ class State:
         """The classes that two experts gave to one item, before any review settled it."""
         return self._db.rows("SELECT first_opinion, second_opinion FROM items WHERE first_opinion")
 
+    def imports(self) -> list[int]:
+        """The ones that stand."""
+        sql = "SELECT id FROM actions CROSS JOIN steps USING (id) WHERE kind = 'import'"
+        return self._db.column(f"{sql} AND state = 'done'")
+
+    def _files(self, condition: str, *values: Any) -> list[ImageFile]:
+        rows = self._db.rows(f"SELECT {AS_FILE} FROM {WITH_IMAGES} WHERE {condition}", *values)
+        return [_as_file(*row) for row in rows]
+
     def files(self, items: Iterable[str]) -> dict[str, ImageFile]:
         """As the log remembers them, whether or not they are still there."""
-        rows = self._db.rows(f"{AS_FILE} WHERE has_path AND path {LISTED}", listed(items))
-        return {row[0]: ImageFile(*row) for row in rows}
+        return {file.item: file for file in self._files(f"name {LISTED}", listed(items))}
+
+    def boxes(
+        self, paths: Iterable[str] | None = None, *, removed: bool = False
+    ) -> dict[str, dict[Box, dict[str, Any]]]:
+        """The boxes of these frames or of all, with what a detector said of each."""
+        sql = f"{BOXES} AND has_path AND presence " + ("NOT NULL" if removed else "= 'there'")
+        chosen = [] if paths is None else [listed(paths)]
+        found = defaultdict[str, dict[Any, Any]](dict)
+        for path, tag, detection in self._db.rows(
+            sql + f" AND path {LISTED}" * len(chosen), *chosen
+        ):
+            found[path][tagged_box(tag)] = json.loads(detection or "{}")
+        return dict(found)
+
+    def boxes_left_behind(self, picture: ImageFile) -> list[tuple[Box | None, str | None]]:
+        """Those of a picture whose path another has taken, with their detector's JSON."""
+        sql = f"{BOXES} AND presence = 'there' AND NOT has_path AND hash = ? AND path = ?"
+        rows = self._db.rows(sql, picture.hash, picture.path)
+        return [(tagged_box(tag), detection) for _, tag, detection in rows]
+
+    def boxed_frames(self, since: int) -> list[str]:
+        """The frames that have had a box, and of which anything changed after a revision."""
+        if not self._db.value("SELECT 1 FROM items INDEXED BY boxes WHERE box != '' LIMIT 1"):
+            return []
+        return self._db.column(
+            f"""SELECT DISTINCT path FROM {WITH_IMAGES} WHERE revision > ? AND has_path
+            AND EXISTS (SELECT 1 FROM items b WHERE b.image_id = images.id AND b.box != '')""",
+            since,
+        )
 
     def accepting_actions(self) -> list[int]:
         return self._db.column("SELECT DISTINCT action FROM items WHERE status = 'accepted'")
 
     def accepted_files(self) -> list[ImageFile]:
-        sql = f"{AS_FILE} JOIN items ON image_id = images.id WHERE status = 'accepted'"
-        return [ImageFile(*row) for row in self._db.rows(sql)]
+        return self._files("status = 'accepted'")
 
     def replaced(self) -> list[Replaced]:
         """The labels that are held back since another picture has their path, oldest first."""
         decisions = self._decisions(REPLACED, key="items.id")
-        sql = f"""SELECT items.id, columns, path, x'', size, 0, 0, hash, pixels FROM items
-            JOIN images ON images.id = image_id WHERE items.id {LISTED} ORDER BY action"""
+        sql = f"SELECT items.id, columns, {AS_FILE} FROM {WITH_IMAGES} WHERE items.id {LISTED}"
         return [
-            Replaced(ImageFile(*file), decisions[item], columns)
-            for item, columns, *file in self._db.rows(sql, listed(decisions))
+            Replaced(_as_file(*file), decisions[item], columns)
+            for item, columns, *file in self._db.rows(f"{sql} ORDER BY action", listed(decisions))
         ]
+
+
+def cells_of(columns: Mapping[str, Mapping[str, str]], item: str) -> Mapping[str, str]:
+    """An item's imported columns. A box has those of its frame too."""
+    path, box = parse_item(item)
+    return {**columns.get(path, {}), **columns.get(item, {})} if box else columns.get(item, {})
+
+
+def _as_file(path: str, size: int, content: str, pixels: str | None, tag: str) -> ImageFile:
+    return ImageFile(path, b"", size, hash=content, pixels=pixels, box=tagged_box(tag))

@@ -1,4 +1,4 @@
-"""From schema 1, where an image was its path and a class its name, to schema 2."""
+"""From earlier schemas. In the first, an image was its path and a class its name."""
 
 import json
 import sqlite3
@@ -45,6 +45,11 @@ ANSWER_DRAWS = f"""
         ORDER BY action_id > ?2, iif(action_id > ?2, e.id, -e.id) LIMIT 1
     ) WHERE check_id = ?1
 """
+ADDED_IN_3 = {
+    "items": ("box TEXT NOT NULL DEFAULT ''", "presence TEXT", "detection TEXT"),
+    "classes": ("scientific_name TEXT", "taxon_id TEXT", "is_nothing INTEGER"),
+}
+
 Names = MutableMapping[str, int | None]
 
 
@@ -58,6 +63,15 @@ def from_schema_1(db: Database) -> None:
     _Translation(db).run()
     for table in ("undone", "_sqlite_migrations", *(f"old_{name}" for name in REPLACED_TABLES)):
         db.run(f"DROP TABLE {table}")
+
+
+def from_schema_2(db: Database) -> None:
+    for table, columns in ADDED_IN_3.items():
+        for column in columns:
+            db.run(f"ALTER TABLE {table} ADD {column}")
+    db.run("DROP INDEX items_by_image")
+    db.run_script(f"{schema.ITEM_INDEXES}\n\n{schema.IMPORT_INDEX}")
+    deriving.rebuild(db)
 
 
 class _Translation:

@@ -14,6 +14,7 @@ from pathlib import Path
 import pytest
 
 from fieldmark.app import Project
+from fieldmark.store.labels.backups import SCHEMA
 
 
 @pytest.fixture
@@ -77,7 +78,7 @@ def test_it_opens_whole_and_nothing_is_embedded_again(old, expected, tmp_path, m
         assert all(guess.label for guess in project.predictions() if guess.source == "predicted")
         assert project.status().model_version == expected["status"]["model_version"] + 1
     (backup,) = old.glob(".fieldmark/backups/*before-upgrade.db")
-    assert (version(backup), version(old / ".fieldmark/labels.db")) == (1, 2)
+    assert (version(backup), version(old / ".fieldmark/labels.db")) == (1, SCHEMA.version)
 
 
 def test_undo_and_redo_go_on_where_they_were(old, expected):

@@ -9,7 +9,7 @@ def test_simulate_prints_and_plots_and_leaves_the_labels_alone(project, moths, t
         (moths / species).mkdir(exist_ok=True)
         (moths / path).rename(moths / species / path)
     project.scan()
-    own = {project.store.cache.readable_paths()[0]: "Mine"}
+    own = {project.store.cache.readable_items()[0]: "Mine"}
     project.label(own)
 
     output = fieldmark("simulate", moths, "--labels", 6, "--labels", 48).stdout

@@ -24,7 +24,7 @@ def test_indexing_is_shuffled_and_resumes(tmp_path):
             project.index(interrupt)
         early = project.next(200)
         assert 100 <= len(early) < 120
-        assert sorted(early) != project.store.cache.readable_paths()[: len(early)]
+        assert sorted(early) != project.store.cache.readable_items()[: len(early)]
     totals = set()
     with Project.open(tmp_path / "moths") as project:
         project.index(lambda done, total: totals.add(total))

@@ -63,7 +63,7 @@ def test_verdicts_on_duplicates_follow_the_pictures_and_can_be_undone(project, m
 
 
 def test_agreement_is_not_changed_by_settling(small):
-    paths = small.store.cache.readable_paths()[:4]
+    paths = small.store.cache.readable_items()[:4]
     small.editor("one").label(dict(zip(paths, "XXYY", strict=True)))
     small.editor("two").label(dict(zip(paths, "XXYX", strict=True)))
     assert [d.dissent for d in small.store.state.decisions().values()] == [None] * 3 + [

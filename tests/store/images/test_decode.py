@@ -7,7 +7,7 @@ import pytest
 from PIL import ExifTags, Image
 
 from fieldmark.store.errors import UnreadableImageError
-from fieldmark.store.images.decode import capture_time, decode
+from fieldmark.store.images.decode import capture, decode
 
 RED = (200, 30, 30)
 
@@ -29,7 +29,7 @@ def test_a_rotated_photo_is_upright_and_dated(tmp_path):
     upright = decode(tmp_path / "a.jpg")
     assert upright.size == (32, 64)
     assert upright.getpixel((16, 8)) == pytest.approx(RED, abs=6)
-    assert capture_time(tmp_path / "a.jpg") == "2024-05-06T07:08:09"
+    assert capture(tmp_path / "a.jpg")[0] == "2024-05-06T07:08:09"
 
 
 @pytest.mark.parametrize("suffix", ["png", "tif"])

@@ -8,7 +8,7 @@ from fieldmark.app import Project
 
 def paths(project):
     project.scan()
-    return project.store.cache.readable_paths()
+    return project.store.cache.readable_items()
 
 
 @pytest.mark.not_on("win32")

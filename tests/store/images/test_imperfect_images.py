@@ -164,7 +164,7 @@ def test_threads_take_turns_with_large_pictures_only(tmp_path, monkeypatch):
     (large := tmp_path / "large.png").write_bytes(saved("PNG"))
     (small := tmp_path / "small.png").write_bytes(saved("PNG", NOISE[:8]))
     waits, passes = (threading.Thread(target=decode.decode, args=[p]) for p in (large, small))
-    with decode.decoded(large) as picture:
+    with decode.decoded(large) as [picture]:
         waits.start(), passes.start()
         passes.join(30), waits.join(0.2)
         assert (waits.is_alive(), passes.is_alive()) == (True, False)

@@ -8,7 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from fieldmark.app import FieldmarkError, Project
-from fieldmark.store.records import Box, Change, ImageFile
+from fieldmark.store.records import Change, ImageFile
 
 
 def test_undo_is_personal_and_keeps_the_signature(small):
@@ -96,19 +96,6 @@ def test_a_name_that_comes_back_is_one_class_from_then_on(small):
     assert small.status().classes == 1
     two.edit_class("X", new_name="Y")
     assert small.labels() == {"a.jpg": "Y", "a.png": "Y"}
-
-
-def test_boxes_have_labels_of_their_own_that_follow_their_picture(small):
-    store, file = small.store, small.store.folder.identified(small.store.cache.file("a.jpg"))
-    boxes = {"Fox": Box(0, 0, 0.5, 0.5), "Hare": Box(0.5, 0, 0.5, 0.5), "Scene": None}
-    store.log.record(
-        [Change("expert", file, name, box=box) for name, box in boxes.items()], annotator="one"
-    )
-    before = small.labels()
-    (store.folder.root / "a.jpg").rename(store.folder.root / "moved.jpg")
-    small.scan()
-    assert (before.pop("a.jpg"), sorted(before.values())) == ("Scene", ["Fox", "Hare"])
-    assert small.labels() == before | {"moved.jpg": "Scene"}
 
 
 def test_a_label_and_its_undo_do_the_same_work_however_many_are_stored(small):
