@@ -74,7 +74,7 @@ def find_bursts(files: Iterable[ImageFile], gap: float = USUAL_GAP) -> dict[str,
         for frames in cameras.values()
         for run in _cut(sorted(frames), gap)
         for burst in _bursts_in(run, gap)
-        if len(burst) > 1
+        if _has_several_shots(burst)
         for _, path in burst
     }
 
@@ -97,6 +97,13 @@ def _bursts_in(run: Run, gap: float) -> list[Run]:
     regular = sum(len(piece) for piece in pieces if len(piece) % size == 0)
     has_rhythm = size > 1 and regular >= 0.8 * len(run)
     return list(filter(is_short, pieces)) if has_rhythm else []
+
+
+def _has_several_shots(frames: Run) -> bool:
+    """Within one second, a camera's frames differ by a number. Copies get other names."""
+    if frames[0][0] != frames[-1][0]:
+        return True
+    return len({re.sub(r"\d", "", path) for _, path in frames}) == 1 < len(frames)
 
 
 def _cut(frames: Run, gap: float) -> list[Run]:

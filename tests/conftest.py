@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 from PIL import Image
 
 from fieldmark.app import Project
-from fieldmark.app.demo import write_sample
+from fieldmark.app.demo import write_camera_sample, write_sample
 from fieldmark.app.embedding.recipe import DEFAULT_BACKBONE
 from fieldmark.engine.backbone.weights import load_pretrained, save_weights
 
@@ -158,4 +158,21 @@ def untuned(untuned_sample, tmp_path):
 @pytest.fixture
 def tuned(tuned_sample, tmp_path):
     with Project.open(shutil.copytree(tuned_sample[0], tmp_path / "tuned")) as project:
+        yield project
+
+
+@pytest.fixture(scope="session")
+def camera_sample(tmp_path_factory):
+    """Drawn camera-trap frames, embedded once, and the animals in each."""
+    folder = tmp_path_factory.mktemp("camera") / "survey"
+    animals = write_camera_sample(folder, 24)
+    with Project.open(folder) as project:
+        project.index()
+    return folder, animals
+
+
+@pytest.fixture
+def survey(camera_sample, tmp_path, monkeypatch):
+    monkeypatch.setattr("fieldmark.app.quality.checks.lots", np.random.default_rng(0))
+    with Project.open(shutil.copytree(camera_sample[0], tmp_path / "survey")) as project:
         yield project

@@ -84,6 +84,13 @@ Weights = Annotated[
 Port = Annotated[
     int | None, typer.Option(min=1, max=65535, help="By default, the first free one from 7860.")
 ]
+BurstGap = Annotated[
+    float | None,
+    typer.Option(
+        metavar="SECONDS",
+        help="The longest pause in a burst, from now on: 10 at first, and 0 for no bursts.",
+    ),
+]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier one.")]
 NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")]
 
@@ -123,6 +130,7 @@ def label(
     no_browser: NoBrowser = False,
     backbone: Backbone = None,
     weights: Weights = None,
+    burst_gap: BurstGap = None,
     host: Annotated[
         str, typer.Option(help="The address to listen on. Any but loopback needs a login.")
     ] = "127.0.0.1",
@@ -133,7 +141,7 @@ def label(
 ) -> None:
     """Label the images in a folder, in your browser."""
     with Project.open(folder, project_dir, second=False, has_worker=True) as project:
-        _prepare(project, backbone, weights)
+        _prepare(project, backbone, weights, burst_gap)
         web.launch.launch(project, host=host, port=port, login=login, open_browser=not no_browser)
 
 
@@ -143,6 +151,7 @@ def index(
     project_dir: ProjectDir = None,
     backbone: Backbone = None,
     weights: Weights = None,
+    burst_gap: BurstGap = None,
     ray: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Embed on this Ray cluster.")
     ] = None,
@@ -150,7 +159,7 @@ def index(
 ) -> None:
     """Find and embed new images, then exit."""
     with Project.open(folder, project_dir, second=False) as project:
-        _prepare(project, backbone, weights)
+        _prepare(project, backbone, weights, burst_gap)
         _index_with_progress(project, ray)
         for path, reason in project.skipped_files().items():
             typer.echo(f"Skipped {path}: {reason}")
@@ -196,7 +205,7 @@ def train(target: Existing, device: Device = "auto") -> None:
     with Project.open(target, create=False) as project:
         if not project.status().labelled:
             raise InputError("There are no labels to train on. Label or import some first.")
-        if not project.status().images:  # The cache was deleted.
+        if not project.status().embedded:  # The cache was deleted, or boxes took the images' place.
             _index_with_progress(project)
         project.train()
         now = project.status()
@@ -442,7 +451,9 @@ def user(
             typer.echo(f"Password for {name}: {accounts.issue_password(name)}")
 
 
-def _prepare(project: Project, backbone: str | None, weights: Path | None) -> None:
+def _prepare(
+    project: Project, backbone: str | None, weights: Path | None, burst_gap: float | None
+) -> None:
     # A list that exists is brought up to date later, so that the app opens at once.
     if not project.status().images:
         project.scan()
@@ -450,6 +461,8 @@ def _prepare(project: Project, backbone: str | None, weights: Path | None) -> No
         raise project.store.folder.has_no_images()
     if backbone or weights:
         project.use_backbone(backbone, weights)
+    if burst_gap is not None:
+        project.set_burst_gap(burst_gap)
 
 
 def _index_with_progress(project: Project, ray: str | None = None) -> None:

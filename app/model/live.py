@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections import deque
 from collections.abc import Callable
 from functools import cached_property
 
@@ -41,6 +42,7 @@ class Live:
         self.store.jobs.forgive("embedding")
 
     def train(self, settings: Settings = Settings()) -> None:
+        self._embed_new_boxes()
         if not status_of(self.store).embedded:
             raise FieldmarkError(self.why_not_ready())
         try:
@@ -58,6 +60,7 @@ class Live:
 
     def advice(self) -> model.advice.Advice | None:
         """The model joined to the labels of this moment; None until images are embedded."""
+        self._embed_new_boxes()
         advice = self._refreshed()
         if not self.has_worker and not covers_pool(self.store) and may_train(self.store):
             self.train()
@@ -91,6 +94,13 @@ class Live:
     @cached_property
     def retrainer(self) -> model.retraining.Retrainer:
         return model.retraining.Retrainer(self.store)
+
+    def _embed_new_boxes(self) -> None:
+        """A project that was ready stays so when its frames gain boxes, or lose their last."""
+        if not self.has_worker and not is_all_embedded(self.store):
+            cache, key = self.store.cache, Recipe.of(self.store).key
+            if self.store.state.has_boxes() and cache.projection(key):
+                deque(embedding.indexing.embed_missing(self.store), maxlen=0)
 
     def _refreshed(self) -> model.advice.Advice | None:
         with self._lock:

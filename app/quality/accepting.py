@@ -40,6 +40,11 @@ class Acceptance:
     hidden: dict[str, int] = field(default_factory=dict)
     """For each critical class, how many of it the accepted set holds at most."""
 
+    @property
+    def most_wrong(self) -> int:
+        """For empty frames, how many hide something at most."""
+        return int(self.max_error * self.accepted)
+
 
 def proposal(advice: Advice, max_error: float, label: str | int | None) -> Proposal | None:
     if not MAX_ERRORS[0] <= max_error <= MAX_ERRORS[1]:

@@ -30,6 +30,7 @@ class ClassFigures:
     id: int
     name: str
     is_critical: bool
+    is_nothing: bool
     labelled: int
     accepted: int
     predicted: int
@@ -46,15 +47,17 @@ class ClassFigures:
 
     @property
     def next_step(self) -> str:
-        """One of: label, compare, check, accept, or nothing."""
+        """One of: label, compare, check, accept, clear, or nothing."""
         if not self.predicted:
             return ""
+        rate = self.precision.estimate if self.precision else self.confidence or 0
+        is_weak = self.labelled < FEW_LABELS or rate < TRUSTWORTHY
+        if self.is_nothing and not (is_weak or self.is_critical):
+            return "clear"
         if self.precision and self.precision.low >= TRUSTWORTHY and not self.is_critical:
             return "accept"
         if self.confused_with and self.confused_with[0][1] >= OFTEN * self.predicted:
             return "compare"
-        rate = self.precision.estimate if self.precision else self.confidence or 0
-        is_weak = self.labelled < FEW_LABELS or rate < TRUSTWORTHY
         return "label" if is_weak or self.is_critical else "check"
 
 
@@ -133,6 +136,7 @@ class ClassReport:
                 id=own.id,
                 name=own.name,
                 is_critical=own.is_critical,
+                is_nothing=own.is_nothing,
                 labelled=labelled[own.id],
                 accepted=accepted[own.id],
                 predicted=predicted,

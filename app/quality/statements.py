@@ -71,6 +71,9 @@ def _of_pass(store: Store, check: Check) -> str:
         f" At most {counted(most, 'of them is', 'of them are')} {name}."
         for name, most in result.hidden.items()
     )
+    if own and own.is_nothing:
+        most = counted(result.most_wrong, "of them hides", "of them hide")
+        hidden = f" So at most {most} an animal, or whatever else you look for.{hidden}"
     of = f" of {own.name}" if own else ""
     accepted = counted(result.accepted, f"guess{of} was", f"guesses{of} were")
     return (

@@ -2,7 +2,7 @@
 
 import json
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,10 +15,12 @@ from fieldmark.app.model.live import Live
 from fieldmark.app.model.published import Model
 from fieldmark.engine import learning
 from fieldmark.engine.learning.duplicates import near_duplicates
+from fieldmark.store.bursts import bursts_of, refresh_bursts
 from fieldmark.store.cache.jobs import Kind
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import FieldmarkError
 from fieldmark.store.groups import joined
+from fieldmark.store.records import ImageFile
 
 MOST_DOTS = 30_000
 
@@ -32,7 +34,7 @@ def ready(store: Store, kind: Kind) -> Any:
 
 def awaited(live: Live, kind: Kind) -> Any:
     """The result, however long that takes."""
-    store = live.store
+    refresh_bursts(store := live.store)
     while (found := _kept(store, kind)) is None:
         if live.has_worker:
             if not is_all_embedded(store):
@@ -78,7 +80,24 @@ def _duplicates(store: Store) -> list[list[str]]:
     if paths:
         found = near_duplicates(vectors(store.cache, lineage[-1], ids))
         pairs = [[paths[one], paths[other]] for one, other in found.tolist()]
+    listed, bursts = (
+        store.cache.files_at({item for pair in pairs for item in pair}),
+        bursts_of(store),
+    )
+    pairs = [
+        [one, other]
+        for one, other in pairs
+        if one in listed and other in listed and _may_be_copies(listed[one], listed[other], bursts)
+    ]
     return joined([*pairs, *store.cache.identical_files()])
+
+
+def _may_be_copies(one: ImageFile, other: ImageFile, bursts: Mapping[str, str]) -> bool:
+    """A fixed camera's frames all look alike, and so do the animals in one frame."""
+    if one.path not in bursts and other.path not in bursts:
+        return one.path != other.path
+    is_another_moment = one.taken and other.taken and one.taken != other.taken
+    return bursts.get(one.path) != bursts.get(other.path) and not is_another_moment
 
 
 def _embedded_under(

@@ -38,7 +38,13 @@ def proposal(live: Live, bound: Bound) -> dict[str, Any] | None:
         return None
     labels = live.store.state.counts().trusted.total()
     is_ripe = found.trial.is_ripe(labels, found.trial.size + found.left)
-    return found.trial._asdict() | {"left": found.left, "is_ripe": is_ripe}
+    own = live.store.state.classes().get(bound.label)
+    is_nothing = bool(own and own.is_nothing)
+    return found.trial._asdict() | {
+        "left": found.left,
+        "is_ripe": is_ripe,
+        "is_nothing": is_nothing,
+    }
 
 
 def start_accepting(live: Live, annotator: str, bound: Bound) -> None:

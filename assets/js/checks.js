@@ -33,7 +33,10 @@ function describe(plan) {
   if (!plan)
     return "No set of guesses is both sure enough and large enough to be worth testing. Label more, or allow more errors.";
   const rest = `That leaves ${counted(plan.left, "image")} to label.${plan.is_ripe ? "" : " It is likely to pay to label more first."}`;
-  return `About ${counted(plan.expected_checks, "check")} should let you accept the ${counted(plan.size, "surest guess", "surest guesses")}. ${rest}`;
+  const outcome = plan.is_nothing
+    ? `clear ${grouped(plan.size)} as empty, of which at most ${grouped(Math.floor(plan.max_error * plan.size))} hide anything`
+    : `accept the ${counted(plan.size, "surest guess", "surest guesses")}`;
+  return `About ${counted(plan.expected_checks, "check")} should let you ${outcome}. ${rest}`;
 }
 
 async function propose() {

@@ -107,7 +107,14 @@ interface Overview {
 }
 type Check = { key: number; is_open: boolean; is_acceptance: boolean; answered: number; of: number; accepted?: number };
 type Bound = { max_error: number; label: ClassRef | null };
-type Plan = { size: number; left: number; expected_checks: number; is_ripe: boolean };
+type Plan = {
+  size: number;
+  left: number;
+  expected_checks: number;
+  is_ripe: boolean;
+  is_nothing: boolean;
+  max_error: number;
+};
 type Question = { path: string; label: string; rather_than?: string };
 type MapRow = [x: number, y: number, path: string, id: string, label: string, confidence: number, isLabelled: boolean];
 type Nothing = Record<string, never>;

@@ -168,9 +168,13 @@ class State:
         rows = self._db.rows(sql, picture.hash, picture.path)
         return [(tagged_box(tag), detection) for _, tag, detection in rows]
 
+    def has_boxes(self) -> bool:
+        """Or has ever had one."""
+        return bool(self._db.value("SELECT 1 FROM items INDEXED BY boxes WHERE box != '' LIMIT 1"))
+
     def boxed_frames(self, since: int) -> list[str]:
         """The frames that have had a box, and of which anything changed after a revision."""
-        if not self._db.value("SELECT 1 FROM items INDEXED BY boxes WHERE box != '' LIMIT 1"):
+        if not self.has_boxes():
             return []
         return self._db.column(
             f"""SELECT DISTINCT path FROM {WITH_IMAGES} WHERE revision > ? AND has_path

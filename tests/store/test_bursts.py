@@ -39,6 +39,12 @@ def test_cameras_and_folders_are_kept_apart():
     assert sizes(find_bursts(files)) == [2, 3, 4]
 
 
+def test_an_edited_copy_is_no_second_shot():
+    first, second = frames([0, 0])
+    assert sizes(find_bursts([first, second])) == [2]
+    assert find_bursts([first, first._replace(path="site/0000 (1).jpg")]) == {}
+
+
 @pytest.mark.parametrize("count", [40, 500])
 @pytest.mark.parametrize("step", [0, 0.2, 0.5, 1, 1.5, 5, 10])
 def test_a_steady_stream_is_no_burst(step, count):
