@@ -120,26 +120,35 @@ def _assemble(
     rows = [row for row in rows if row.source in wanted and (row.confidence or 0) >= floor]
     if floor:
         remarks.append(f"Model-labelled images under {floor:.0%} confidence are left out.")
-    files = store.cache.files_at(row.path for row in rows)
     left_out = [old.picture.path for old in store.state.replaced() if old.decision.status in wanted]
-    ids: dict[str, int] = {}
+    files, ids = store.cache.files(), dict[str, int]()
     if options.embeddings:
         embedded = store.cache.embedded(Recipe.of(store).key)
         ids = dict(zip(embedded.items, embedded.embedding_ids, strict=True))
     if with_images or options.embeddings:
-        usable = (
-            ids.keys() if options.embeddings else files.keys()
-        ) - store.cache.problems().keys()
-        left_out += [row.path for row in rows if row.path not in usable]
-        rows = [row for row in rows if row.path in usable]
-    data = DataSet(rows, store.folder, files, store.state.columns(), link=options.link)
+        readable = files.keys() - store.cache.problems().keys()
+        usable = ids or {row.item for row in rows if row.path in readable}
+        left_out += [row.path for row in rows if row.item not in usable]
+        rows = [row for row in rows if row.item in usable]
+    boxes = store.state.boxes()
+    data = DataSet(
+        rows,
+        store.folder,
+        files,
+        store.state.columns(),
+        link=options.link,
+        known_classes={known.name: known for known in store.state.classes()},
+        boxes=boxes,
+        frame_labels={p: d.label for p, d in store.state.decisions(boxes).items() if d.label},
+        bursts=store.cache.bursts(),
+    )
     if options.split:
         data = _split(live, data, options, remarks)
     if options.soft_labels:
         data = replace(data, soft_labels=_soft_labels(live, data.rows))
     if options.embeddings and data.rows:
         recipe = Recipe.of(store)
-        found = vectors(store.cache, recipe, [ids[row.path] for row in data.rows])
+        found = vectors(store.cache, recipe, [ids[row.item] for row in data.rows])
         data = replace(data, embeddings=found)
         remarks.append(f"Embeddings are from {recipe.backbone}, in the order of the rows.")
         if recipe.earlier:
@@ -147,12 +156,13 @@ def _assemble(
                 "That backbone was fine-tuned on this project's labels, so a score measured with "
                 "them is too high. For a fair test, undo the fine-tuning and export again."
             )
-    return data, remarks, left_out
+    return data, remarks, list(dict.fromkeys(left_out))
 
 
 def _split(live: Live, data: DataSet, options: ExportOptions, remarks: list[str]) -> DataSet:
     alike = quality.surveys.awaited(live, "duplicates")
     groups = quality.reviewing.not_told_apart(live.store, alike) + _groups(data, options.group_by)
+    groups += _by_key(data.bursts)
     shares = [size / sum(options.split) for size in options.split]
     contents = {path: file.hash for path, file in data.files.items()}
     parts = formats.splitting.lasting_split(
@@ -180,10 +190,12 @@ def _split(live: Live, data: DataSet, options: ExportOptions, remarks: list[str]
         + (f"and images with the same {options.group_by} " if options.group_by else "")
         + "stay together."
     )
+    if data.bursts or data.boxes:
+        remarks.append("So do the frames of a burst and the boxes of a frame.")
     if dropped := len(data.rows) - len(parts):
-        others = counted(dropped, "other image is", "other images are")
+        others = counted(dropped, "other label is", "other labels are")
         remarks.append(f"{others} left out, for being in a group that is in val or test.")
-    return replace(data, rows=[row for row in data.rows if row.path in parts], splits=parts)
+    return replace(data, rows=[row for row in data.rows if row.item in parts], splits=parts)
 
 
 def _groups(data: DataSet, by: str | None) -> list[list[str]]:
@@ -195,18 +207,26 @@ def _groups(data: DataSet, by: str | None) -> list[list[str]]:
         raise InputError(
             f"There is no column {by!r} to group by, only: {', '.join(['folder', *names])}."
         )
+    # Images with an empty cell could be of one site or burst, so they stay together too.
+    return _by_key(
+        {
+            row.item: data.cells(row).get(column) if column else row.path.rpartition("/")[0]
+            for row in data.rows
+        }
+    )
+
+
+def _by_key(keys: Mapping[str, str | None]) -> list[list[str]]:
     groups = defaultdict(list)
-    for row in data.rows:
-        # Images with an empty cell could be of one site or burst, so they stay together too.
-        cells = data.columns.get(row.path, {})
-        groups[cells.get(column) if column else row.path.rpartition("/")[0]].append(row.path)
+    for item, key in keys.items():
+        groups[key].append(item)
     return list(groups.values())
 
 
 def _soft_labels(live: Live, rows: Sequence[Prediction]) -> dict[str, dict[str, float]]:
     """A person's label is sure. A model's comes with the other classes that it thinks possible."""
-    found = {row.path: {str(row.label): 1.0} for row in rows}
+    found = {row.item: {str(row.label): 1.0} for row in rows}
     if advice := live.advice():
-        guessed = [row.path for row in rows if row.source in ("accepted", "predicted")]
+        guessed = [row.item for row in rows if row.source in ("accepted", "predicted")]
         found |= advice.soft_labels(guessed)
     return found

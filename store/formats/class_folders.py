@@ -2,12 +2,12 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from fieldmark.store.errors import InputError
 from fieldmark.store.formats import tables
 from fieldmark.store.formats.card import CARD_FILE, EMBEDDINGS_FILE, UNSPLIT
-from fieldmark.store.formats.copies import Names, Originals, place_images, safe_name
+from fieldmark.store.formats.copies import Names, Originals, item_stems, place_images, safe_name
 from fieldmark.store.formats.data_set import DataSet, incoming
 from fieldmark.store.images.folder import EXPORT_MANIFEST, ImageFolder
 from fieldmark.store.images.folder_levels import folder_labels
@@ -21,7 +21,7 @@ def with_same_classes(data: DataSet) -> DataSet:
     """
     parts_of, parts = defaultdict(set), set(data.splits.values()) - {UNSPLIT}
     for row in data.rows if parts else ():
-        parts_of[row.label].add(data.splits[row.path])
+        parts_of[row.label].add(data.splits[row.item])
     if not (rare := {label for label, own in parts_of.items() if own != parts}):
         return data
     if len(rare) == len(parts_of):
@@ -29,7 +29,7 @@ def with_same_classes(data: DataSet) -> DataSet:
             "No class has enough labels, or is in enough groups, to be in every part of this "
             "split. Label more images, or choose another format."
         )
-    aside = {row.path: UNSPLIT for row in data.rows if row.label in rare}
+    aside = {row.item: UNSPLIT for row in data.rows if row.label in rare}
     return replace(data, splits={**data.splits, **aside})
 
 
@@ -40,10 +40,9 @@ def write_class_folders(out: Path, data: DataSet) -> None:
     labels = sorted(data.classes, key=lambda label: safe_name(label) != label)
     folders = {label: names.unused(safe_name(label)) for label in labels}
     stems = {}
-    for row in data.rows:
-        parts = (data.splits.get(row.path), folders[str(row.label)])
-        stem = safe_name(PurePosixPath(row.path).stem)
-        stems[row.path] = names.unused("/".join([*filter(None, parts), stem]))
+    for item, stem, row in item_stems(data):
+        parts = (data.splits.get(item), folders[str(row.label)])
+        stems[item] = names.unused("/".join([*filter(None, parts), stem]))
     place_images(out, data, stems)
 
 

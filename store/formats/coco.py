@@ -9,7 +9,7 @@ from fieldmark.store.formats.data_set import DataSet, Record, incoming, write_js
 from fieldmark.store.records import IncomingLabel
 
 EMPTY = "empty"
-OF_THE_LABEL = ("source", "confidence", "annotator", "labelled_at", "soft_labels")
+OF_THE_LABEL = ("source", "confidence", "annotator", "labelled_at", "soft_labels", "maybe_new")
 
 
 def write_camera_traps(out: Path, data: DataSet) -> None:

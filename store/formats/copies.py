@@ -1,18 +1,21 @@
 """Putting images into an export under names that any file system takes, and finding them again."""
 
+import os
 import re
 import shutil
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path, PurePosixPath
 
+from fieldmark.store.boxes import Box, parse_item
 from fieldmark.store.errors import InputError, UnreadableImageError
 from fieldmark.store.formats import tables
 from fieldmark.store.formats.data_set import DataSet
-from fieldmark.store.images.decode import decode
+from fieldmark.store.images.decode import decoded
 from fieldmark.store.images.folder import EXPORT_MANIFEST, SYSTEM_FOLDERS, ImageFolder
-from fieldmark.store.records import ImageFile, loosely
+from fieldmark.store.records import ImageFile, Prediction, loosely
 
 UNSAFE_CHARACTERS = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$')
 WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
@@ -42,27 +45,61 @@ class Names:
         return name
 
 
+def item_stems(data: DataSet) -> Iterator[tuple[str, str, Prediction]]:
+    """Each item with a name for its file. A crop's is its own, so it is known in any folder."""
+    for number, row in enumerate(data.rows, start=1):
+        stem = safe_name(PurePosixPath(row.path).stem)
+        yield row.item, f"{stem}-box{number}" if row.box else stem, row
+
+
 def place_images(out: Path, data: DataSet, stems: Mapping[str, str]) -> dict[str, str]:
-    """Copy or link each path to its stem, beside a manifest. Returns where each copy is."""
-    copies = {}
+    """Put each item at its stem, beside a manifest. Returns where each copy is.
+
+    A box without a stem is listed with its frame's copy.
+    """
+    copies, frames = dict[str, str](), defaultdict[str, dict[Box | None, str]](dict)
     for folder in {stem.rpartition("/")[0] for stem in stems.values()}:
         (out / folder).mkdir(parents=True, exist_ok=True)
-    for path, stem in stems.items():
-        original, suffix = data.original(path), PurePosixPath(path).suffix
-        suffix = ".jpg" if suffix.lower() in JPEG_BY_ANOTHER_NAME else suffix
-        copies[path] = stem + (suffix if suffix.lower() in WIDELY_READ else ".png")
-        if suffix.lower() not in WIDELY_READ:
-            try:
-                decode(original).save(out / copies[path], compress_level=1)
-            except UnreadableImageError as error:
-                raise InputError(f"{path} cannot be exported: {error}") from error
-        elif data.link:
-            (out / copies[path]).symlink_to(original)
-        else:
-            shutil.copyfile(original, out / copies[path])
-    records = (record | {"copy": copies[record["path"]]} for record in data.records())
+    for item, stem in stems.items():
+        path, box = parse_item(item)
+        copies[item] = frames[path][box] = stem + _suffix(path, box)
+    for path, wanted in frames.items():
+        if None in wanted and _suffix_kept(path):
+            place = os.symlink if data.link else shutil.copyfile
+            place(data.original(path), out / wanted.pop(None))
+        if wanted:
+            with about_image(path), decoded(data.original(path), list(wanted)) as pictures:
+                for copy, picture in zip(wanted.values(), pictures, strict=True):
+                    picture.save(out / copy, compress_level=1, quality=95, subsampling=0)
+    records = (
+        record | {"copy": copies.get(row.item) or copies[row.path]}
+        for row, record in zip(data.rows, data.records(), strict=True)
+    )
     tables.write_table(out / EXPORT_MANIFEST, [*data.header, "copy"], records)
     return copies
+
+
+@contextmanager
+def about_image(path: str) -> Iterator[None]:
+    try:
+        yield
+    except UnreadableImageError as error:
+        raise InputError(f"{path} cannot be exported: {error}") from error
+
+
+def _suffix(path: str, box: Box | None) -> str:
+    """The crops of a JPEG are JPEGs. Whatever else has to be encoded is a PNG."""
+    kept = _suffix_kept(path)
+    if box:
+        return ".jpg" if kept.lower() in (".jpg", ".jpeg") else ".png"
+    return kept or ".png"
+
+
+def _suffix_kept(path: str) -> str:
+    """Empty for a file that cannot be copied as it is."""
+    suffix = PurePosixPath(path).suffix
+    suffix = ".jpg" if suffix.lower() in JPEG_BY_ANOTHER_NAME else suffix
+    return suffix if suffix.lower() in WIDELY_READ else ""
 
 
 class Originals:

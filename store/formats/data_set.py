@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -10,13 +11,20 @@ from typing import Any, cast, get_args
 
 import numpy as np
 
+from fieldmark.store.boxes import Box
 from fieldmark.store.errors import InputError
 from fieldmark.store.formats.limits import check_size
 from fieldmark.store.images.folder import ImageFolder
+from fieldmark.store.labels.classes import Class
+from fieldmark.store.labels.state import cells_of
 from fieldmark.store.records import ImageFile, IncomingLabel, Prediction, Source
 
 COLUMNS = ("path", "label", "source", "confidence", "annotator", "labelled_at")
-OWN_COLUMNS = (*COLUMNS, "taken", "split", "soft_labels", "embedding", "copy", "file_name", "image")
+OWN_COLUMNS = (
+    *(*COLUMNS, "maybe_new", "taken", "split", "soft_labels"),
+    *("embedding", "copy", "file_name", "image"),
+)
+IMPORTED = " (imported)"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 MAX_CELL = 2000
 MAX_DIGITS = 600
@@ -33,50 +41,94 @@ class DataSet:
     rows: Sequence[Prediction]
     folder: ImageFolder
     files: Mapping[str, ImageFile]
+    """The project's frames, by path."""
     columns: Mapping[str, Mapping[str, str]]
-    """Imported columns, by path."""
+    """Imported columns, by item. `cells` adds a frame's to its boxes."""
     splits: Mapping[str, str] = field(default_factory=dict)
+    """By item, as the soft labels are."""
     soft_labels: Mapping[str, Mapping[str, float]] | None = None
     embeddings: np.ndarray | None = None
     link: bool = False
+    known_classes: Mapping[str, Class] = field(default_factory=dict)
+    """All of the project's, by name."""
+    boxes: Mapping[str, Mapping[Box, Record]] = field(default_factory=dict)
+    """Every box of each frame, in the rows or not, with what a detector said of it."""
+    frame_labels: Mapping[str, str] = field(default_factory=dict)
+    """The label of each frame that has boxes and a label of its own, in the rows or not."""
+    bursts: Mapping[str, str] = field(default_factory=dict)
+    """By path, of all frames."""
 
     @cached_property
     def classes(self) -> list[str]:
         return sorted({str(row.label) for row in self.rows})
 
     @cached_property
-    def _extra_headings(self) -> dict[str, str]:
-        names = dict.fromkeys(name for row in self.rows for name in self.columns.get(row.path, ()))
-        return {n: f"{n} (imported)" if is_own_column(n) else n for n in names}
+    def frames(self) -> dict[str, list[Prediction]]:
+        """The rows by path."""
+        frames = defaultdict(list)
+        for row in self.rows:
+            frames[row.path].append(row)
+        return dict(frames)
+
+    def absent_boxes(self, path: str) -> list[Box]:
+        """Those of a frame that have no row: unlabelled, set aside or filtered out."""
+        present = {row.box for row in self.frames.get(path, ())}
+        return [box for box in self.boxes.get(path, ()) if box not in present]
+
+    def is_nothing(self, label: str | None) -> bool:
+        return bool((known := self.known_classes.get(label or "")) and known.is_nothing)
+
+    def cells(self, row: Prediction) -> Mapping[str, str]:
+        return cells_of(self.columns, row.item) if self.columns else {}
 
     @cached_property
-    def header(self) -> list[str]:
+    def _own_headings(self) -> list[str]:
         optional = {
-            "taken": any(file.taken for file in self.files.values()),
+            **dict.fromkeys(Box._fields, any(row.box for row in self.rows)),
+            "burst": any(row.burst for row in self.rows),
+            "maybe_new": any(row.maybe_new is not None for row in self.rows),
+            "taken": any(self.files[path].taken for path in self.frames if path in self.files),
             "split": bool(self.splits),
             "soft_labels": self.soft_labels is not None,
         }
-        own = [*COLUMNS, *(name for name, is_wanted in optional.items() if is_wanted)]
-        return [*own, *self._extra_headings.values()]
+        return [*COLUMNS, *(name for name, is_wanted in optional.items() if is_wanted)]
+
+    @cached_property
+    def extra_headings(self) -> dict[str, str]:
+        """What each imported column is called. One called `burst` is what decided the bursts."""
+        names = dict.fromkeys(name for row in self.rows for name in self.cells(row))
+        taken = {*Box._fields} & {*self._own_headings}
+        return {n: n + IMPORTED if is_own_column(n) or plain(n) in taken else n for n in names}
+
+    @cached_property
+    def header(self) -> list[str]:
+        return list(dict.fromkeys([*self._own_headings, *self.extra_headings.values()]))
 
     def records(self) -> Iterator[Record]:
-        """Each row by column. Every value is text but the confidence."""
+        """Each row by column. Every value is text but the `numbers`, which may be None."""
         for row in self.rows:
-            path, file = row.path, self.files.get(row.path)
+            item, file = row.item, self.files.get(row.path)
             values = {
-                "path": path,
+                "path": row.path,
                 "label": row.label,
                 "source": row.source,
                 "annotator": row.annotator,
                 "labelled_at": row.labelled_at,
+                "burst": row.burst,
+                "maybe_new": None if row.maybe_new is None else str(row.maybe_new).lower(),
                 "taken": file and file.taken,
-                "split": self.splits.get(path),
-            } | {self._extra_headings[n]: text for n, text in self.columns.get(path, {}).items()}
+                "split": self.splits.get(item),
+            } | {self.extra_headings[name]: text for name, text in self.cells(row).items()}
             if self.soft_labels is not None:
-                values["soft_labels"] = json.dumps(self.soft_labels[path], ensure_ascii=False)
+                values["soft_labels"] = json.dumps(self.soft_labels[item], ensure_ascii=False)
             record: Record = {name: values.get(name) or "" for name in self.header}
-            record["confidence"] = None if row.confidence is None else round(row.confidence, 4)
+            confidence = None if row.confidence is None else round(row.confidence, 4)
+            record.update(zip(self.numbers, [confidence, *(row.box or [None] * 4)], strict=False))
             yield record
+
+    @cached_property
+    def numbers(self) -> list[str]:
+        return [name for name in ("confidence", *Box._fields) if name in self._own_headings]
 
     def original(self, path: str) -> Path:
         return self.folder.locate(self.files[path])

@@ -1,9 +1,9 @@
 """FiftyOne's image classification data set: data/ and labels.json."""
 
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from fieldmark.store.errors import InputError
-from fieldmark.store.formats.copies import Names, place_images, safe_name
+from fieldmark.store.formats.copies import Names, item_stems, place_images
 from fieldmark.store.formats.data_set import DataSet, Record, incoming, write_json
 from fieldmark.store.records import IncomingLabel
 
@@ -12,12 +12,12 @@ LABELS_FILE = "labels.json"
 
 def write_classification(out: Path, data: DataSet) -> None:
     names = Names()
-    ids = {row.path: names.unused(safe_name(PurePosixPath(row.path).stem)) for row in data.rows}
-    place_images(out, data, {path: f"data/{name}" for path, name in ids.items()})
+    ids = {item: names.unused(stem) for item, stem, _ in item_stems(data)}
+    place_images(out, data, {item: f"data/{name}" for item, name in ids.items()})
     labels = {}
-    for record in data.records():
-        target = {name: record.pop(name) for name in ("label", "confidence")}
-        labels[ids[record["path"]]] = target | {"attributes": record}
+    for name, record in zip(ids.values(), data.records(), strict=True):
+        target = {key: record.pop(key) for key in ("label", "confidence")}
+        labels[name] = target | {"attributes": record}
     write_json(out / LABELS_FILE, {"classes": data.classes, "labels": labels})
 
 

@@ -18,7 +18,7 @@ SPLIT_FOLDERS = {"": "train", "train": "train", "val": "validation", "test": "te
 def write_imagefolder(out: Path, data: DataSet) -> None:
     # Numbered, since the loader takes a word such as "test" in any name for a split.
     stems = {
-        row.path: f"{SPLIT_FOLDERS[data.splits.get(row.path, '')]}/{number:07}"
+        row.item: f"{SPLIT_FOLDERS[data.splits.get(row.item, '')]}/{number:07}"
         for number, row in enumerate(data.rows)
     }
     copies, lines = place_images(out, data, stems), defaultdict(list)
@@ -28,8 +28,8 @@ def write_imagefolder(out: Path, data: DataSet) -> None:
         dated = [r for r in records if isinstance(r[column], str) and DATE.fullmatch(r[column])]
         for record in dated if len(dated) < len(records) else ():
             record[column] += " "
-    for record in records:
-        folder, _, name = copies[record["path"]].partition("/")
+    for row, record in zip(data.rows, records, strict=True):
+        folder, _, name = copies[row.item].partition("/")
         lines[folder].append(json.dumps({"file_name": name} | record) + "\n")
     for folder, own in lines.items():
         (out / folder / METADATA[0]).write_text("".join(own))

@@ -14,9 +14,14 @@ from fieldmark.store.records import TRUSTED, IncomingLabel
 
 def write_tasks(out: Path, data: DataSet) -> None:
     tasks = []
-    for record in data.records():
+    for row, record in zip(data.rows, data.records(), strict=True):
         value = {"choices": [record["label"]]}
         result = [{"from_name": "label", "to_name": "image", "type": "choices", "value": value}]
+        if row.box:
+            percents = {name: round(100 * share, 4) for name, share in row.box._asdict().items()}
+            region = {"id": "box", "to_name": "image"}
+            outline = {"from_name": "box", "type": "rectangle", "value": percents}
+            result = [outline | region, result[0] | region]
         guess = {"result": result, "score": record["confidence"], "model_version": "fieldmark"}
         is_label = record["source"] in TRUSTED
         tasks.append(

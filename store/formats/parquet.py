@@ -17,7 +17,7 @@ GROUP = 50_000
 
 
 def write_parquet(out: Path, data: DataSet) -> None:
-    types = {name: pa.float64() if name == "confidence" else pa.string() for name in data.header}
+    types = {name: pa.float64() if name in data.numbers else pa.string() for name in data.header}
     schema, records = pa.schema(types), data.records()
     if data.embeddings is not None:
         types["embedding"] = pa.list_(pa.float32(), data.embeddings.shape[1])

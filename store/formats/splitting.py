@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 
+from fieldmark.store.boxes import parse_item
 from fieldmark.store.drafts import draft_of
 from fieldmark.store.formats.data_set import parse_json, read_text
 from fieldmark.store.groups import joined
@@ -32,21 +33,24 @@ def lasting_split(
     """A split of people's labels, in which an image stays where the same request last put it.
 
     Each request has a file in the folder `memory`. An image is known there by its entry in
-    `contents`, so that it keeps its part when it is moved.
+    `contents`, so that it keeps its part when it is moved, and its boxes have that part however
+    they are redrawn.
     """
     request = json.dumps([[round(share, 6) for share in shares], seed, group_by or ""])
     file = memory / f"{hashlib.sha256(request.encode()).hexdigest()[:16]}.json"
     known = parse_json(read_text(file), str(file)) if file.exists() else {}
-    keys = {row.path: contents.get(row.path) or row.path for row in rows}
-    testable = {row.path for row in rows if row.source == "expert"}
+    paths = {row.item: row.path for row in rows}
+    paths |= {item: parse_item(item)[0] for group in groups for item in group if item not in paths}
+    keys = {item: contents.get(path) or path for item, path in paths.items()}
+    testable = {row.item for row in rows if row.source == "expert"}
     for kept in (known, {}):
-        earlier = {path: kept[key] for path, key in keys.items() if key in kept}
+        earlier = {item: kept[key] for item, key in keys.items() if key in kept}
         parts = split(rows, groups, testable=testable, shares=shares, seed=seed, earlier=earlier)
         # Where labels were taken back, keeping the rest in place can leave a part empty.
         if len(set(parts.values())) == sum(map(bool, shares)):
             with draft_of(file) as draft:
                 draft.write_text(
-                    json.dumps(kept | {keys[path]: part for path, part in parts.items()}),
+                    json.dumps(kept | {keys[item]: part for item, part in parts.items()}),
                     encoding="utf-8",
                 )
             break
@@ -62,45 +66,50 @@ def split(
     seed: int,
     earlier: Mapping[str, str] = {},
 ) -> dict[str, str]:
-    """Each path's part. Only `testable` paths count towards the shares and enter val or test.
+    """Each item's part. Only `testable` items count towards the shares and enter val or test.
 
-    So do the imported labels of a class that has too few others. Any other path in a group that
-    is held out has no part: in train it would leak. Paths keep their `earlier` parts.
+    So do the imported labels of a class that has too few others, and those in one frame with any
+    of these. Any other item in a group that is held out has no part: in train it would leak.
+    Items keep their `earlier` parts, and the boxes of a frame are always one group.
     """
     wanted = {name: share for name, share in zip(NAMES, shares, strict=True) if share}
-    blocks = joined([*groups, *([row.path] for row in rows)])
-    labels = _held_out_from(rows, blocks, testable, earlier, len(wanted))
+    present = {row.item: row for row in rows}
+    grouped = [*groups, *([item] for item in present)]
+    frames = {(parse_item(item)[0], item) for group in grouped for item in group}
+    blocks = joined([*grouped, *frames])
+    labels = _held_out_from(present, blocks, testable, earlier, len(wanted))
     random.Random(seed).shuffle(blocks)
-    tallies = [Tally(labels[path] for path in block if path in labels) for block in blocks]
+    tallies = [Tally(labels[item] for item in block if item in labels) for block in blocks]
     # A group that joins images of two parts goes to the first: what was learnt from is no test.
     fixed = [
-        next((name for name in wanted if any(earlier.get(path) == name for path in block)), None)
+        next((name for name in wanted if any(earlier.get(item) == name for item in block)), None)
         for block in blocks
     ]
-    dealer, parts, present = _Dealer(wanted, tallies), dict[str, str](), {row.path for row in rows}
+    dealer, parts = _Dealer(wanted, tallies), dict[str, str]()
     for at in sorted(range(len(blocks)), key=lambda at: (not fixed[at], -tallies[at].total())):
         part = dealer.deal(tallies[at], fixed[at]) if tallies[at] else fixed[at] or TRAIN
         kept = present if part == TRAIN else labels
-        parts |= {path: part for path in blocks[at] if path in kept}
+        parts |= {item: part for item in blocks[at] if item in kept}
     return parts
 
 
 def _held_out_from(
-    rows: Sequence[Prediction],
+    rows: Mapping[str, Prediction],
     blocks: Sequence[Sequence[str]],
     testable: Collection[str],
     earlier: Mapping[str, str],
     parts: int,
 ) -> dict[str, str | None]:
-    """The label of each image that may enter val or test."""
-    labels = {row.path: row.label for row in rows if row.path in testable}
+    """The label of each item that may enter val or test."""
+    labels = {item: row.label for item, row in rows.items() if item in testable}
     spread = Tally(c for block in blocks for c in {labels[p] for p in block if p in labels})
-    return labels | {
-        row.path: row.label
-        for row in rows
-        if row.source == "imported"
-        and (spread[row.label] < parts or earlier.get(row.path, TRAIN) != TRAIN)
+    imported = {item: row for item, row in rows.items() if row.source == "imported"}
+    frames = {rows[item].path for item in labels} | {
+        row.path
+        for item, row in imported.items()
+        if spread[row.label] < parts or earlier.get(item, TRAIN) != TRAIN
     }
+    return labels | {item: row.label for item, row in imported.items() if row.path in frames}
 
 
 class _Dealer:
