@@ -36,7 +36,8 @@ def write_imagefolder(out: Path, data: DataSet) -> None:
 
 
 def metadata_files(folder: Path) -> list[Path]:
-    return sorted(file for name in METADATA for up in ("", "*/") for file in folder.glob(up + name))
+    found = (file for name in METADATA for up in ("", "*/") for file in folder.glob(up + name))
+    return sorted(filter(Path.is_file, found))
 
 
 def read_json_lines(file: Path, label_column: str | None = None) -> list[IncomingLabel]:

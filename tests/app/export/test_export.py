@@ -40,7 +40,7 @@ names = st.sampled_from(AWKWARD) | st.text(
 @pytest.mark.parametrize("format", FORMATS)
 @settings(max_examples=12)
 @given(labels=st.dictionaries(st.sampled_from(PATHS), names, min_size=1), site=names)
-@example(labels=dict.fromkeys(PATHS, "empty"), site="007")
+@example(labels=dict.fromkeys(PATHS, "empty") | {"a.png": "metadata.csv"}, site="007")
 @example(
     labels=dict(zip(PATHS, ["Aa", "aa", "..", "a/b", "a_b", "蛾" * 200], strict=True)), site="=1"
 )
