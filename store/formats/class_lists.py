@@ -13,6 +13,7 @@ from fieldmark.store.formats.data_set import WORKBOOK_SUFFIXES, read_text
 from fieldmark.store.formats.headers import Role, column_examples
 from fieldmark.store.labels.classes import Classes
 from fieldmark.store.records import ClassInfo, class_name, loosely
+from fieldmark.store.sites import cell
 from fieldmark.store.words import tallied
 
 NAME_HEADINGS = (
@@ -20,8 +21,11 @@ NAME_HEADINGS = (
     ("class", "classname"),
     ("name",),
     ("category", "species", "taxon", "speciesname", "taxonname", "categoryname"),
-    ("commonname", "scientificname", "classes", "labels", "names"),
+    ("commonname", "vernacularname", "classes", "labels", "names"),
+    ("scientificname",),
 )
+SCIENTIFIC_HEADINGS = ("scientificname", "latinname", "sciname", "scientific", "latin")
+TAXON_HEADINGS = ("taxonid", "taxonkey", "gbifid", "aphiaid")
 # A comma with a space after it may be part of a name.
 BETWEEN_CELLS = re.compile(r"[\t;|]|,(?! )")
 
@@ -42,7 +46,7 @@ class ClassListPlan:
             {
                 "New classes": self.new,
                 "New, and different from each other only in letter case": twins,
-                "Getting another parent or description": self.changed,
+                "Getting another parent, description or scientific name": self.changed,
                 "Already here": self.unchanged,
                 "Taken for a class that differs only in letter case": self.respelled,
             }
@@ -55,16 +59,16 @@ def plan_class_list(classes: Classes, path: Path, label_column: str | None = Non
         raise InputError(f"{path.name} lists no classes.")
     plan, names = ClassListPlan(), _spellings(own.name for own in classes)
     parents = _spellings(own.parent for own in classes) | names
-    for given, (description, parent, *_) in listed.items():
+    for given, info in listed.items():
         name = names.get(given) or names.get(loosely(given), given)
-        parent = parents.get(parent := parent.strip()) or parents.get(loosely(parent), parent)
+        parent = parents.get(parent := info.parent.strip()) or parents.get(loosely(parent), parent)
         if name == given or name not in listed:
-            plan.listed[name] = ClassInfo(description.strip(), parent)
+            plan.listed[name] = ClassInfo(*map(str.strip, info._replace(parent=parent)))
         plan.respelled += [f"{given} as {name}"] * (name != given)
-    for name, (description, parent, *_) in plan.listed.items():
+    for name, info in plan.listed.items():
         if (own := classes.get(name)) is None:
             plan.new.append(name)
-        elif description in ("", own.description) and parent in ("", own.parent):
+        elif all(text in ("", getattr(own, field)) for field, text in info._asdict().items()):
             plan.unchanged.append(name)
         else:
             plan.changed.append(name)
@@ -88,11 +92,21 @@ def list_choices(path: Path) -> Choices:
 def read_class_list(path: Path, label_column: str | None = None) -> dict[str, ClassInfo]:
     roles = {"label": Role(NAME_HEADINGS, label_column or None)}
     if label_column or _is_table(path, roles["label"]):
-        rows = [row for _, row in sheets.records(sheets.find_table(path, roles), roles)]
+        sheet = sheets.find_table(path, roles)
+        # The names themselves may be the scientific ones.
+        rows = [
+            dict(zip(sheet.top[0][1], cells, strict=False)) | row
+            for _, row, cells in sheets.records_with_cells(sheet, roles)
+        ]
     else:
         rows = [{"label": _unquoted(line.strip())} for line in _lines(path)]
     return {
-        class_name(row["label"]): ClassInfo(row.get("description", ""), row.get("parent", ""))
+        class_name(row["label"]): ClassInfo(
+            row.get("description", ""),
+            row.get("parent", ""),
+            cell(row, SCIENTIFIC_HEADINGS),
+            cell(row, TAXON_HEADINGS),
+        )
         for row in rows
         if row["label"].strip()
     }

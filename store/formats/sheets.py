@@ -32,6 +32,12 @@ class Sheet(NamedTuple):
 
 def records(sheet: Sheet, roles: Mapping[str, Role]) -> Iterator[tuple[str, dict[str, str]]]:
     """The rows of a sheet that starts at its header. Empty cells at a row's end may be absent."""
+    return ((origin, record) for origin, record, _ in records_with_cells(sheet, roles))
+
+
+def records_with_cells(
+    sheet: Sheet, roles: Mapping[str, Role]
+) -> Iterator[tuple[str, dict[str, str], Sequence[str]]]:
     header = sheet.top[0][1]
     first = next(iter(roles))
     if any(not r.places(header) for name, r in roles.items() if r.chosen or name == first):
@@ -49,7 +55,7 @@ def records(sheet: Sheet, roles: Mapping[str, Role]) -> Iterator[tuple[str, dict
         for name in roles:
             if isinstance(row[name], NotText):
                 raise InputError(f"{origin}: the {name} is a date or an error. Type it as text.")
-        yield origin, row
+        yield origin, row, cells
 
 
 def find_table(path: Path, roles: Mapping[str, Role]) -> Sheet:

@@ -72,11 +72,19 @@ def _change(project: Project, editor: Editor, fields: Fields) -> str:
             editor.merge_class(own.id, into=into.id)
             return f"Merged {own.name} into {into.name}. Undo brings it back."
     # A field that was left alone must not take back what was changed elsewhere meanwhile.
-    name, parent, description = (
-        None if fields[field].split() == fields[f"old_{field}"].split() else fields[field]
-        for field in ("name", "parent", "description")
+    name, parent, description, scientific_name, taxon_id, nothing = (
+        None if (text := fields.get(field, "")).split() == fields[f"old_{field}"].split() else text
+        for field in ("name", "parent", "description", "scientific_name", "taxon_id", "nothing")
     )
     if name:
         data.refuse_case_twin(project.store, name, besides=own.id)
-    editor.edit_class(own.id, new_name=name, description=description, parent=parent)
+    editor.edit_class(
+        own.id,
+        new_name=name,
+        description=description,
+        parent=parent,
+        scientific_name=scientific_name,
+        taxon_id=taxon_id,
+        nothing=None if nothing is None else bool(nothing),
+    )
     return f"Changed {name or own.name}."
