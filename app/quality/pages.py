@@ -8,6 +8,7 @@ from fieldmark.app.model.advice import Advice
 from fieldmark.app.quality import curves, reviewing, statements
 from fieldmark.app.quality.accuracy import accuracy
 from fieldmark.app.quality.class_figures import ClassReport
+from fieldmark.app.quality.site_figures import site_figures
 from fieldmark.app.templates import render
 from fieldmark.store.directory import Store
 
@@ -30,6 +31,7 @@ def confidence_page(advice: Advice | None, *, is_live: bool) -> str:
         of_acceptances=statements.of_acceptances(store),
         interval=statements.interval,
         classes=classes.figures(),
+        sites=site_figures(advice),
         blocks=blocks,
         in_blocks=sum(block.sum() - block.trace() for _, block in blocks) / max(mistakes, 1e-9),
         learning_curve=curves.learning_curve(store),

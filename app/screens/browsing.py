@@ -10,6 +10,7 @@ import numpy as np
 from fieldmark.app.model.advice import Advice
 from fieldmark.app.model.published import Model
 from fieldmark.app.quality.class_figures import ClassReport
+from fieldmark.app.quality.site_figures import at_site
 from fieldmark.app.screens.pages import (
     PAGE,
     Page,
@@ -44,6 +45,7 @@ class Filters:
     min_confidence: float = 0
     max_confidence: float = 1
     folder: str = ""
+    site: str = ""
     taken_from: str = ""
     taken_to: str = ""
     annotator: str = ""
@@ -102,6 +104,8 @@ def _passing(advice: Advice, filters: Filters) -> Mask:
         passing &= advice.mask(filters.among)
     if filters.folder:
         passing &= _in_folder(model, filters.folder)
+    if filters.site:
+        passing &= at_site(advice, filters.site)
     if filters.annotator:
         passing &= advice.mask(state.signed_by(filters.annotator))
     if filters.taken_from or filters.taken_to:

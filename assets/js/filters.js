@@ -41,9 +41,9 @@ export class FilterForm {
   }
 
   /** @param {Wanted} wanted */
-  set({ like, among, mistaken_for, ...fields }) {
+  set({ like, among, mistaken_for, site, ...fields }) {
     this.form.reset();
-    this.narrowing = { like, among, mistaken_for };
+    this.narrowing = { like, among, mistaken_for, site };
     this.#draw(fields);
     for (const [name, value] of Object.entries(fields)) {
       const field = this.form.elements.namedItem(name);
@@ -68,11 +68,12 @@ export class FilterForm {
       offer(this.form[name], all, chosen);
       this.form[name].hidden = name !== "label" && !all.length;
     }
-    const { like, among, mistaken_for } = this.narrowing;
+    const { like, among, mistaken_for, site } = this.narrowing;
     const words = {
       like: like && `Like ${like}`,
       among: among && `Only ${counted(among.length, "chosen image")}`,
       mistaken_for: mistaken_for && `May be ${mistaken_for}`,
+      site: site && `At ${site}`,
     };
     const chips = Object.entries(words).flatMap(([name, text]) => (text ? this.#chip(name, text) : []));
     this.chips.replaceChildren(...chips);

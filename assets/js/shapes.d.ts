@@ -53,7 +53,7 @@ interface Page {
 }
 
 /** The filters that other screens set, and that have no field. */
-type Narrowing = { like?: string; among?: string[]; mistaken_for?: string };
+type Narrowing = { like?: string; among?: string[]; mistaken_for?: string; site?: string };
 type Field = "showing" | "label" | "folder" | "column" | "value" | "annotator" | "taken_from" | "taken_to";
 /** Filters as the form and the address hold them. */
 type Wanted = Narrowing & Partial<Record<Field | "min_confidence" | "max_confidence", string>>;
