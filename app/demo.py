@@ -16,10 +16,10 @@ SPECIMENS = 360
 BURSTS = 66
 DETECTIONS, CLASSES = "drawn-detections.json", "classes.csv"
 DEPLOYMENTS = """\
-site,latitude,longitude,time zone
-oak-wood,50.701,4.402,Europe/Brussels
-meadow,50.706,4.415,Europe/Brussels
-pond,50.712,4.397,Europe/Brussels
+site,latitude,longitude,time zone,sampling design,capture method
+oak-wood,50.701,4.402,Europe/Brussels,targeted,activityDetection
+meadow,50.706,4.415,Europe/Brussels,targeted,activityDetection
+pond,50.712,4.397,Europe/Brussels,targeted,activityDetection
 """
 
 

@@ -10,11 +10,11 @@ def counted(count: int, one: str, several: str = "") -> str:
     return f"{count:,} {one if count == 1 else several or f'{one}s'}"
 
 
-def tallied(kinds: Mapping[str, Sequence[str]]) -> list[str]:
+def tallied(kinds: Mapping[str, Sequence[str]], shown: int = EXAMPLES_SHOWN) -> list[str]:
     """A line for each kind that has any members: how many, and the first few."""
     return [
-        f"{kind}: {len(members):,} ({', '.join(members[:EXAMPLES_SHOWN])}"
-        f"{', ...' if len(members) > EXAMPLES_SHOWN else ''})"
+        f"{kind}: {len(members):,} ({', '.join(members[:shown])}"
+        f"{', ...' if len(members) > shown else ''})"
         for kind, members in kinds.items()
         if members
     ]

@@ -296,7 +296,8 @@ def export(
         str | None,
         typer.Option(
             metavar="NAME",
-            help="csv, xlsx, parquet, folders, huggingface, label-studio, fiftyone, coco or model. "
+            help="csv, xlsx, parquet, folders, huggingface, label-studio, fiftyone, coco, "
+            "events, camtrap-dp, timelapse, ecotaxa or model. "
             "By default from OUT's ending, and folders if it has none.",
         ),
     ] = None,
@@ -323,6 +324,12 @@ def export(
     ] = None,
     seed: Annotated[int, typer.Option(help="For the split.")] = 0,
     link: Annotated[bool, typer.Option("--link", help="Link to the images, not copy.")] = False,
+    event_gap: Annotated[
+        float | None, typer.Option(metavar="MINUTES", help="Between events. By default, 30.")
+    ] = None,
+    deployments: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="By default, deployments.csv in the folder.")
+    ] = None,
     overwrite: Overwrite = False,
     device: Device = "auto",
 ) -> None:
@@ -348,6 +355,8 @@ def export(
             group_by=group_by,
             seed=seed,
             link=link,
+            event_gap=event_gap,
+            deployments=deployments,
         )
     what = (
         f"a model learnt from {counted(count, 'image')}"

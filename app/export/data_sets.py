@@ -12,6 +12,7 @@ import numpy as np
 from fieldmark.app import quality
 from fieldmark.app.embedding.recipe import Recipe
 from fieldmark.app.embedding.vectors import vectors
+from fieldmark.app.export import field_work
 from fieldmark.app.export.rows import labelled, predictions
 from fieldmark.app.model.freshness import is_all_embedded
 from fieldmark.app.model.live import Live
@@ -42,6 +43,9 @@ class ExportOptions:
     """'folder', or an imported column."""
     seed: int = 0
     link: bool = False
+    event_gap: float | None = None
+    """The minutes between independent events."""
+    deployments: str | Path | None = None
 
     @classmethod
     def given(cls, options: Mapping[str, Any]) -> "ExportOptions":
@@ -83,7 +87,8 @@ def export(
     overwrite: bool,
 ) -> int:
     store = live.store
-    format = check_destination(store, out, format_name, overwrite=overwrite)
+    more = field_work.formats(store, format_name, vars(options))
+    format = check_destination(store, out, format_name, overwrite=overwrite, more=more)
     if options.link and format.suffix:
         raise InputError(f"Links are for formats with images in them, not for {format.suffix}.")
     # A table of labels can be written while the images' disk is away.
@@ -98,8 +103,9 @@ def export(
     data, remarks, left_out = _assemble(live, options, with_images=not format.suffix)
     data = format.arranged(data)
     checks = [" ".join(of_accuracy(accuracy(store))), *of_acceptances(store)]
+    remarks += (told := format.remarks(data))
     write_export(out, format, data, data_card(data, checks + remarks + _lost(left_out, None)))
-    for remark in _lost(left_out, NAMED):
+    for remark in told + _lost(left_out, NAMED):
         notify(remark)
     return len(data.rows)
 

@@ -1,6 +1,6 @@
 """Writing a data set so that it appears whole or not at all."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -31,6 +31,8 @@ class Format(NamedTuple):
     write: Callable[[Path, DataSet], None]
     arranged: Callable[[DataSet], DataSet] = lambda data: data
     """The data set as it will be written, which is what its card must describe."""
+    remarks: Callable[[DataSet], list[str]] = lambda data: []
+    """What whoever exports must be told, on screen and on the card."""
 
 
 FORMATS = {
@@ -55,11 +57,14 @@ FORMATS = {
 BY_SUFFIX = {".csv": "csv", ".tsv": "csv", ".xlsx": "xlsx", ".parquet": "parquet", "": "folders"}
 
 
-def check_destination(store: Store, out: Path, name: str | None, *, overwrite: bool) -> Format:
+def check_destination(
+    store: Store, out: Path, name: str | None, *, overwrite: bool, more: Mapping[str, Format] = {}
+) -> Format:
     """Refuse an export that would do harm, and return its format."""
-    if (format := FORMATS.get(name or BY_SUFFIX.get(out.suffix.lower(), ""))) is None:
+    known = {**FORMATS, **more}
+    if (format := known.get(name or BY_SUFFIX.get(out.suffix.lower(), ""))) is None:
         cause = f"There is no format {name!r}" if name else f"Cannot tell how to write {out.name}"
-        raise InputError(f"{cause}. Choose a --format: {', '.join(FORMATS)}, model.")
+        raise InputError(f"{cause}. Choose a --format: {', '.join(known)}, model.")
     its_card = _beside(out, card.CARD_FILE)
     if format.suffix and its_card.exists() and not ownership.is_card(its_card):
         raise InputError(f"{its_card} is in the way. Choose another name.")

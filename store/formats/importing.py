@@ -10,6 +10,7 @@ from fieldmark.store.directory import Store
 from fieldmark.store.errors import InputError
 from fieldmark.store.formats.reading import read_source
 from fieldmark.store.labels.rules import overrules
+from fieldmark.store.labels.state import KEPT_ROWS
 from fieldmark.store.records import TRUSTED, Change, IncomingLabel, class_name, loosely
 from fieldmark.store.words import tallied
 
@@ -65,7 +66,10 @@ def plan_import(
         )
     if not any(row.label or row.columns for row in rows):
         raise InputError(f"{source.name} holds no labels.")
-    decisions, kept = store.state.decisions(row.path for row in rows), store.state.columns()
+    decisions, kept = (
+        store.state.decisions(row.path for row in rows),
+        store.state.columns(with_kept_rows=True),
+    )
     classes = {known.name for known in store.state.classes()}
     plan = ImportPlan(unknown=unknown, has_labels=any(row.label or row.has_several for row in rows))
     columns: dict[str, dict[str, str]] = defaultdict(dict)
@@ -81,7 +85,9 @@ def plan_import(
         if not cells.items() <= kept.get(path, {}).items():
             files[path] = store.folder.identified(files[path])
             plan.columns.append(Change("noted", files[path], text=json.dumps(cells)))
-    plan.column_names = list(dict.fromkeys(name for cells in columns.values() for name in cells))
+    plan.column_names = list(
+        dict.fromkeys(name for cells in columns.values() for name in cells if name != KEPT_ROWS)
+    )
     for row in _one_for_each_image(_respelled([r for r in rows if r.label], classes)):
         assert row.source != "predicted"
         now = decisions.get(row.path)

@@ -27,6 +27,8 @@ REPLACED = """items.name IS NULL AND class_id AND NOT is_released AND NOT EXISTS
 WITH_IMAGES = "items JOIN images ON images.id = image_id"
 AS_FILE = "path, size, hash, pixels, box"
 BOXES = f"SELECT path, box, detection FROM {WITH_IMAGES} WHERE box != ''"
+# The cell with an image's rows as another tool wrote them. No heading starts with a space.
+KEPT_ROWS = " rows"
 
 
 class Counts(NamedTuple):
@@ -111,10 +113,13 @@ class State:
     def has_moves(self, since: int) -> bool:
         return bool(self._db.value("SELECT 1 FROM actions WHERE id > ? AND kind = 'move'", since))
 
-    def columns(self) -> dict[str, dict[str, str]]:
+    def columns(self, *, with_kept_rows: bool = False) -> dict[str, dict[str, str]]:
         """The extra columns that tables brought for each item, such as site or camera."""
         sql = "SELECT name, columns FROM items WHERE columns NOT NULL AND +name NOT NULL"
-        return {name: json.loads(cells) for name, cells in self._db.rows(sql)}
+        found = {name: json.loads(cells) for name, cells in self._db.rows(sql)}
+        for cells in () if with_kept_rows else found.values():
+            cells.pop(KEPT_ROWS, None)
+        return found
 
     def columns_of(self, item: str) -> str | None:
         """As JSON."""
