@@ -71,17 +71,20 @@ class Editor:
         Returns the colleagues' decisions that were not on show, and that these now dispute.
         """
         with self._step([*labels, *rejected]) as (changes, files):
-            for item, label in labels.items():
-                answer = Change(
-                    "expert", files[item], _tidy(label), suggested=suggested, model=model
-                )
-                changes.append(self._as_shown(item, answer))
+            changes += self._as_shown(
+                {
+                    item: Change("expert", files[item], _tidy(label), None, suggested, model)
+                    for item, label in labels.items()
+                }
+            )
             changes += [Change("rejected", files[item], _tidy(c)) for item, c in rejected.items()]
             changes += [Change("referred", files[item]) for item in labels if second_opinion]
             before = self._store.state.decisions(labels) if self._shown else {}
-        after = self._store.state.disputed() if before else {}
+        after = self._store.state.decisions(before) if before else {}
         return {
-            item: said for item, said in before.items() if item in after and self._hid(item, said)
+            item: said
+            for item, said in before.items()
+            if item in after and after[item].dissent and self._hid(item, said)
         }
 
     def nothing(self) -> Label:
@@ -118,10 +121,9 @@ class Editor:
     def remove_boxes(self, items: Iterable[str]) -> None:
         """With their labels. A frame that loses its last box is an item again."""
         with self._step(items) as (changes, files):
-            for item, file in files.items():
-                changes.append(
-                    self._as_shown(item, Change("removed", _boxed(file)))._replace(check=None)
-                )
+            removals = {item: Change("removed", _boxed(file)) for item, file in files.items()}
+            # To delete a box is no answer to a check.
+            changes += [change._replace(check=None) for change in self._as_shown(removals)]
 
     def set_aside(
         self,
@@ -141,8 +143,8 @@ class Editor:
                 is_asked = not now or now.status == "skipped" or now.referred_by or item in awaited
                 # Passing over what is settled changes nothing, so it is no step to undo.
                 if status != "skipped" or is_asked:
-                    changes.append(
-                        self._as_shown(item, Change(status, files[item], None, _short(note)))
+                    changes += self._as_shown(
+                        {item: Change(status, files[item], None, _short(note))}
                     )
                     changes += [Change("referred", files[item])] * second_opinion
 
@@ -178,7 +180,7 @@ class Editor:
             own = files.pop(kept)
             for item, file in files.items():
                 aside = Change("unusable", file, text=f"A duplicate of {spoken(own.item)}")
-                changes.append(self._as_shown(item, aside))
+                changes += self._as_shown({item: aside})
             if own.item not in labels and len(theirs := {*labels.values()}) == 1:
                 changes.append(Change("expert", own, theirs.pop()))
 
@@ -252,9 +254,10 @@ class Editor:
 
     def load_classes(self, path: str | Path, *, label_column: str | None = None) -> int:
         """Add the classes listed in a file, and return how many it lists."""
-        with self._step() as (changes, _):
+        with file_errors():
             classes = self._store.state.classes()
             listed = formats.class_lists.plan_class_list(classes, Path(path), label_column).listed
+        with self._step() as (changes, _):
             for name, info in listed.items():
                 texts: dict[ClassEdit, str] = {
                     "described": _short(info.description),
@@ -300,13 +303,16 @@ class Editor:
             twins = classes.twins(own) if changes else []
             changes[:0] = [Change("merged", None, twin, str(int(own))) for twin in twins]
 
-    def _as_shown(self, item: str, answer: Change) -> Change:
-        if self._shown:
-            return answer._replace(
-                believed=self._shown.decisions.get(item), check=self._shown.check
+    def _as_shown(self, answers: Mapping[str, Change]) -> list[Change]:
+        """Each item's answer, with the state and the check that it was given under."""
+        shown = self._shown or Shown({}, {}, self._store.checks.current_id())
+        return [
+            answer._replace(
+                believed=shown.decisions.get(item),
+                check=shown.check if self._shown or not answer.suggested else None,
             )
-        check = None if answer.suggested else self._store.checks.current_id()
-        return answer._replace(check=check)
+            for item, answer in answers.items()
+        ]
 
     def _hid(self, item: str, said: Decision) -> bool:
         believed = self._shown.decisions.get(item) if self._shown else None

@@ -1,7 +1,7 @@
 """Bringing the list of files up to date with the folder, so that labels follow their pictures."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from contextlib import nullcontext, suppress
 
 from fieldmark.store.cache.cache import Cache
@@ -31,9 +31,9 @@ def rescan(folder: ImageFolder, cache: Cache, log: Log, *, retry_skipped: bool) 
     retried = cache.problems() if retry_skipped else {}
     files = {file.path: _as_known(folder, file, listed.get(file.path)) for file in found}
     pictures = log.pictures()
-    for path in _worth_reading(pictures, files, listed):
-        with suppress(OSError, UnreadableImageError):
-            files[path] = folder.identified(files[path])
+    # Those in their place first, since only a picture that is not there needs a search.
+    _identify(folder, files, {picture.path for picture in pictures} & files.keys())
+    _identify(folder, files, _worth_reading(pictures, files, listed))
     moved = whereabouts(pictures, files)
     changed = [file for path, file in files.items() if file != listed.get(path) or path in retried]
     if not (moved or changed or len(files) < len(listed)) and cache.is_scanned():
@@ -61,6 +61,13 @@ def _as_known(folder: ImageFolder, file: ImageFile, listed: ImageFile | None) ->
     return file
 
 
+def _identify(folder: ImageFolder, files: dict[str, ImageFile], paths: Iterable[str]) -> None:
+    for path in paths:
+        if not files[path].pixels:
+            with suppress(OSError, UnreadableImageError):
+                files[path] = folder.identified(files[path])
+
+
 def _worth_reading(
     pictures: Sequence[Picture], files: Mapping[str, ImageFile], listed: Mapping[str, ImageFile]
 ) -> list[str]:
@@ -68,11 +75,9 @@ def _worth_reading(
     lost = [p for p in pictures if p.path not in files or files[p.path].hash != p.hash]
     # One that has only just gone may have been edited as well, and so have any size.
     if any(not p.size or (p.has_path and (p.path in listed or not listed)) for p in lost):
-        return [path for path, file in files.items() if not file.pixels]
-    paths, sizes = {picture.path for picture in pictures}, {picture.size for picture in lost}
-    return [
-        p for p, file in files.items() if not file.pixels and (p in paths or file.size in sizes)
-    ]
+        return list(files)
+    sizes = {picture.size for picture in lost}
+    return [path for path, file in files.items() if file.size in sizes]
 
 
 def whereabouts(pictures: Sequence[Picture], files: Mapping[str, ImageFile]) -> list[Picture]:

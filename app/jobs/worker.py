@@ -16,7 +16,6 @@ from fieldmark.app import embedding, quality, tuning
 from fieldmark.app.jobs.lanes import LANES, STANDING
 from fieldmark.app.model.freshness import is_all_embedded, is_current, may_train
 from fieldmark.app.model.live import Live
-from fieldmark.store.bursts import date_files, refresh_bursts
 from fieldmark.store.cache.jobs import POLL_SECONDS, Kind
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import FolderAwayError
@@ -90,8 +89,6 @@ class Worker:
         match kind:
             case "scanning":
                 store.rescan(retry_skipped=kind not in self._ended)
-                yield from date_files(store)
-                refresh_bursts(store)
             case "embedding":
                 for done, total in embedding.indexing.embed_missing(store):
                     left = (time.monotonic() - started) / done * (total - done)

@@ -108,8 +108,8 @@ class Cache:
 
     def first_embedded(self, recipe: str, count: int) -> list[ImageFile]:
         """Those with the lowest hashes, which are a fair and lasting sample."""
-        condition = f"{READABLE} AND recipe = ? GROUP BY hash, box ORDER BY hash, box LIMIT ?"
-        return self._files_where(condition, recipe, count)
+        condition = f"{READABLE} AND recipe = ? ORDER BY hash, box LIMIT ?"
+        return list({f.content: f for f in self._files_where(condition, recipe, count)}.values())
 
     def identical_files(self) -> list[list[str]]:
         rows = self._db.rows(

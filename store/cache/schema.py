@@ -111,6 +111,7 @@ FROM_SCHEMA_2 = "\n\n".join(
         *(f"DROP TRIGGER tally_{change}" for change in ("insert", "delete", "update")),
         "ALTER TABLE files RENAME path TO item",
         *(f"ALTER TABLE files ADD {column}" for column in ITEM_COLUMNS),
+        "UPDATE files SET camera = '' WHERE recipe NOT NULL",
         ITEM_RULES,
     ]
 )

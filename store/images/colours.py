@@ -33,9 +33,14 @@ def to_srgb(image: Image.Image, parts: Sequence[Edges | None]) -> list[Image.Ima
             if has_alpha:
                 ground = Image.new("RGBA", strip.size, NEUTRAL_GROUND)
                 strip = Image.alpha_composite(ground, strip.convert("RGBA")).convert("RGB")
-            return transform.apply(strip) if transform else strip.convert("RGB")
+            if transform:
+                return transform.apply(strip)
+            return strip if strip.mode == "RGB" else strip.convert("RGB")
 
-        return _filled(Image.new("RGB", (right - left, bottom - top)), converted)
+        width, height = right - left, bottom - top
+        if width * height <= STRIP_PIXELS:
+            return converted(slice(0, height))
+        return _filled(Image.new("RGB", (width, height)), converted)
 
     return [part(*(edges or (0, 0, *image.size))) for edges in parts]
 

@@ -4,10 +4,12 @@ import io
 import logging
 import math
 import threading
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from datetime import datetime
 from pathlib import Path
+from typing import Any
 
 import imagecodecs
 import numpy as np
@@ -38,6 +40,8 @@ Image.MAX_IMAGE_PIXELS = MAX_PIXELS
 # Blocks this large go back to the system when freed. Smaller ones stay with each thread.
 Image.core.set_block_size(64 * 2**20)
 _one_large_image = threading.RLock()
+# Getting fresh memory for a 12-megapixel frame takes as long as decoding it.
+_spare_memory = deque[Any](maxlen=2)
 
 
 def decode(path: Path, box: Box | None = None, *, at_least: int | None = None) -> Image.Image:
@@ -124,6 +128,8 @@ def _decode(
             remark, turned = stored.info.get("remark"), _orientation(stored)
             edges = [box and box.as_stored(turned).pixels(*stored.size) for box in boxes]
             pictures = colours.to_srgb(stored, edges)
+            if _is_worth_reusing(stored):
+                _spare_memory.append(stored.im)
         if turned in UPRIGHT:
             pictures = [picture.transpose(UPRIGHT[turned]) for picture in pictures]
     for picture in pictures:
@@ -154,6 +160,7 @@ def _read(path: Path, at_least: int | None, turn: ExitStack) -> Image.Image:
         image = on_failure.enter_context(closing(Image.open(path, formats=FORMATS)))
         if not (tags and tags.bands >= 3 > len(image.getbands())):
             _prepare(image, at_least, turn)
+            _reuse_memory(image)
             picture = _deep_colour(path, image, tags) if _is_deep_colour(image) else image
             picture.load()
             if tags and tags.bands > len(picture.getbands()):
@@ -172,6 +179,18 @@ def _prepare(image: ImageFile.ImageFile, at_least: int | None, turn: ExitStack) 
     if at_least and image.width * image.height <= MAX_PIXELS:
         image.draft(None, (at_least, at_least))
     _make_room(image.width * image.height, turn)
+
+
+def _is_worth_reusing(image: Image.Image) -> bool:
+    """A JPEG that loads has written every pixel, so nothing of the last picture is left."""
+    return image.format == "JPEG" and LARGE_PIXELS / 4 < image.width * image.height <= LARGE_PIXELS
+
+
+def _reuse_memory(image: Image.Image) -> None:
+    with suppress(IndexError):
+        spare = _spare_memory.pop() if _is_worth_reusing(image) else None
+        if spare is not None and (spare.mode, spare.size) == (image.mode, image.size):
+            image.im = spare
 
 
 def _make_room(pixels: int, turn: ExitStack) -> None:

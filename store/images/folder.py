@@ -106,8 +106,8 @@ class ImageFolder:
         return self.dated(file._replace(pixels=pixels))
 
     def dated(self, file: ImageFile) -> ImageFile:
-        """The same file with its camera and capture time."""
-        if file.camera is not None:
+        """The same file with its camera and capture time, unless it is out of reach for now."""
+        if file.camera is not None or not os.access(self.locate(file), os.R_OK):
             return file
         taken, camera = images.decode.capture(self.locate(file))
         return file._replace(taken=taken or file.taken, camera=camera)

@@ -29,7 +29,9 @@ def test_a_burst_is_no_duplicate_but_a_copy_of_its_frame_is(survey, frames):
     assert survey.duplicates() == []
     root, path = survey.store.folder.root, next(iter(frames))
     shutil.copy(root / path, root / "copy.jpg")
-    (picture := Image.open(root / path)).save(root / "saved.jpg", exif=picture.getexif())
+    (picture := Image.open(root / path)).save(
+        root / "saved.jpg", quality="keep", exif=picture.getexif()
+    )
     survey.index()
     assert survey.duplicates() == [sorted([path, "copy.jpg", "saved.jpg"])]
 

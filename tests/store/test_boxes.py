@@ -47,6 +47,16 @@ def test_a_small_box_keeps_every_pixel(tmp_path):
     assert min(decode(tmp_path / "large.jpg", large, at_least=224).size) in range(224, 1000)
 
 
+def test_a_frame_that_is_cut_short_shows_nothing_of_the_one_decoded_before_it(tmp_path):
+    Image.new("RGB", (3000, 2000), "red").save(red := tmp_path / "red.jpg")
+    Image.new("RGB", (3000, 2000), "blue").save(blue := tmp_path / "blue.jpg")
+    whole, corner = blue.read_bytes(), Box(0.9, 0.9, 0.1, 0.1)
+    for content in (whole, whole[: len(whole) // 2], whole[: len(whole) // 2] + whole[-2:]):
+        blue.write_bytes(content)
+        kept = decode(red)
+        assert decode(blue, corner).getpixel((0, 0))[0] < 200 < kept.getpixel((2999, 1999))[0]
+
+
 def test_boxes_take_their_frames_place_and_every_step_can_be_undone(small):
     editor, states = small.editor(), [items_of(small, "a.jpg")]
 
@@ -150,3 +160,38 @@ def test_a_frame_that_cannot_be_read_is_skipped_once_for_all_its_boxes(small):
     (small.store.folder.root / "a.jpg").unlink()
     small.scan()
     assert cache.readable_items() == ["a.png", "north/b.jpg"]
+
+
+steps = st.tuples(
+    st.sampled_from(["draw", "label", "move", "remove", "frame", "undo", "redo"]),
+    st.sampled_from(["one", "other"]),
+    st.sampled_from([LEFT, RIGHT, (0, 0, 1, 1)]),
+)
+
+
+@given(st.lists(steps, max_size=15))
+def test_after_any_steps_the_items_and_counts_are_what_the_log_says(
+    tmp_path_factory, make_images, taken
+):
+    with Project.open(make_images(tmp_path_factory.mktemp("steps"), "a.jpg", "b.jpg")) as project:
+        project.scan()
+        for kind, person, box in taken:
+            editor, there = project.editor(person), project.store.cache.readable_items()
+            first = [item for item in there if "@" in item][:1]
+            match kind:
+                case "draw":
+                    editor.add_boxes({"a.jpg": [box]})
+                case "label" | "frame":
+                    editor.label(dict.fromkeys(first if kind == "label" else ["a.jpg"], person))
+                case "move" if first:
+                    editor.move_box(*first, box)
+                case "remove":
+                    editor.remove_boxes(first)
+                case "undo" | "redo":
+                    getattr(editor, kind)()
+            items, labels = project.store.cache.readable_items(), project.labels()
+            drawn = project.store.state.boxes().get("a.jpg", ())
+            whole = ["a.jpg"] * ("a.jpg" in labels or not drawn)
+            assert items == sorted([*whole, "b.jpg", *(item_name("a.jpg", own) for own in drawn)])
+            assert labels.keys() <= set(items)
+            assert (project.status().images, project.status().labelled) == (len(items), len(labels))

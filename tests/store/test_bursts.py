@@ -101,6 +101,13 @@ def test_the_gap_can_be_set_and_a_column_has_the_last_word(card, tmp_path):
         card.set_burst_gap(float("nan"))
 
 
+def test_times_that_cannot_be_read_while_the_disk_is_away_are_read_later(card):
+    (file := card.store.folder.root / "1.jpg").rename(away := file.with_name(".away"))
+    assert grouping(card) == "-------"
+    away.rename(file)
+    assert grouping(card) == "111222-"
+
+
 def test_cameras_that_each_count_from_one_do_not_share_a_burst(tmp_path, make_images):
     paths = [f"{site}/{number}.jpg" for site in "AB" for number in range(4)]
     rows = "".join(f"{path},,{int(path[2]) // 2}\n" for path in paths)
