@@ -42,7 +42,7 @@ def cluster(monkeypatch):
 def stored(project):
     cache = project.store.cache
     files = cache.embedded(Recipe().key)
-    return dict(zip(files.paths, (cache.embeddings([n]) for n in files.embedding_ids), strict=True))
+    return dict(zip(files.items, (cache.embeddings([n]) for n in files.embedding_ids), strict=True))
 
 
 def busy_workers():
@@ -82,7 +82,11 @@ def test_the_same_results_despite_a_killed_worker_and_a_rerun(cluster, project, 
         assert stored(remote) == stored(project)
         (folder / "drawn-moth-001.jpg").rename(folder / "renamed.jpg")
         (folder / "torn.jpg").write_text("no")
-        totals = set()
+        halves, totals = {"drawn-moth-002.jpg": [(0, 0, 0.5, 1), (0.5, 0, 0.5, 1)]}, set()
+        boxes = remote.editor().add_boxes(halves)
         remote.index(lambda done, total: totals.add(total), ray=cluster.address)
-        assert (totals, list(remote.skipped_files())) == ({2}, ["torn.jpg"])
+        assert (totals, list(remote.skipped_files())) == ({4}, ["torn.jpg"])
         assert stored(remote)["renamed.jpg"] == stored(project)["drawn-moth-001.jpg"]
+        project.editor().add_boxes(halves)
+        project.index()
+        assert stored(remote)[boxes[0]] == stored(project)[boxes[0]] != stored(remote)[boxes[1]]
