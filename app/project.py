@@ -21,7 +21,7 @@ from fieldmark.store import formats
 from fieldmark.store.bursts import set_burst_gap
 from fieldmark.store.directory import Store, check_none_elsewhere, open_store, restore_backup
 from fieldmark.store.errors import CacheClearedError, FieldmarkError, file_errors
-from fieldmark.store.records import Prediction
+from fieldmark.store.records import MIN_SCORE, Prediction
 
 if TYPE_CHECKING:
     from fieldmark.engine.arrays import Floats
@@ -294,11 +294,17 @@ class Project:
         *,
         path_column: str | None = None,
         label_column: str | None = None,
+        min_score: float = MIN_SCORE,
         annotator: str | None = None,
     ) -> formats.importing.ImportPlan:
-        """Take labels from a file or folder, all or none. No expert is overruled."""
+        """Take labels and boxes from a file or folder, all or none. No expert is overruled.
+
+        Detections under `min_score` are left out.
+        """
         self.store.scan()
-        plan = formats.importing.plan_import(self.store, _path(source), path_column, label_column)
+        plan = formats.importing.plan_import(
+            self.store, _path(source), path_column, label_column, min_score
+        )
         if not dry_run:
             formats.importing.carry_out(self.store, plan, self.editor(annotator).annotator)
         return plan

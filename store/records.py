@@ -1,7 +1,7 @@
 """The plain values that pass between the store and its callers."""
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
@@ -30,6 +30,8 @@ ClassEdit = Literal[
 # Accepted labels are a model's guesses, so nothing learns from them.
 TRUSTED: tuple[Status, ...] = ("expert", "imported")
 MAX_CLASS_NAME = 200
+# MegaDetector's own threshold, under which most detections are false.
+MIN_SCORE = 0.2
 
 
 class ImageFile(NamedTuple):
@@ -137,6 +139,20 @@ class Prediction:
         return item_name(self.path, self.box)
 
 
+class Outline(NamedTuple):
+    """A box as a file gives it."""
+
+    x: float
+    y: float
+    width: float
+    height: float
+    in_pixels: bool = False
+    size: tuple[float, float] | None = None
+    """Of the picture that it was drawn on, if the file says."""
+    stored_for: tuple[int, ...] = ()
+    """The EXIF orientations that the file's maker does not turn upright."""
+
+
 class IncomingLabel(NamedTuple):
     """One row of an import. `origin` tells the user where to find it."""
 
@@ -148,6 +164,18 @@ class IncomingLabel(NamedTuple):
     columns: Mapping[str, str] = {}
     has_several: bool = False
     """The image shows more than one class, so it gets no label."""
+    has_source: bool = False
+    """It is a row of a table with a `source`, as Fieldmark's own are."""
+    other_paths: Sequence[str] = ()
+    """What else the image may be called, likeliest first."""
+    outline: Outline | None = None
+    detection: Mapping[str, float | str] = {}
+    box: Box | None = None
+    """The outline, once its image is known."""
+
+    @property
+    def item(self) -> str:
+        return item_name(self.path, self.box)
 
 
 def class_name(text: str) -> str:

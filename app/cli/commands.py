@@ -17,7 +17,7 @@ import typer
 from fieldmark import app
 from fieldmark.app import web
 from fieldmark.app.cli.bars import counting, tuning_bar
-from fieldmark.app.project import Project
+from fieldmark.app.project import MIN_SCORE, Project
 from fieldmark.engine.backbone import device_choice
 from fieldmark.engine.learning.settings import VARIANTS
 from fieldmark.store.choices import ChoiceNeededError
@@ -186,15 +186,20 @@ def import_(
             metavar="NAME", help="The column with the labels, or the level of the class folders."
         ),
     ] = None,
+    min_score: Annotated[
+        float, typer.Option(metavar="S", help="Leave out a detector's boxes under this score.")
+    ] = MIN_SCORE,
 ) -> None:
-    """Take labels from a table, a JSON file or a data set's folder."""
+    """Take labels and boxes from a table, a JSON file or a data set's folder."""
     with Project.open(target, second=False) as project:
         plan = project.import_labels(
-            source, dry_run=dry_run, path_column=path_column, label_column=label_column
+            source,
+            dry_run=dry_run,
+            path_column=path_column,
+            label_column=label_column,
+            min_score=min_score,
         )
-    typer.echo(
-        f"{'Would import' if dry_run else 'Imported'} {counted(len(plan.changes), 'label')}."
-    )
+    typer.echo(f"{'Would import' if dry_run else 'Imported'} {plan.summary()}.")
     for remark in plan.remarks():
         typer.echo(remark)
 

@@ -22,11 +22,13 @@ from fieldmark.store import formats
 from fieldmark.store.errors import FolderAwayError, InputError
 from fieldmark.store.formats.card import data_card
 from fieldmark.store.formats.data_set import DataSet, plain
-from fieldmark.store.formats.exporting import check_destination, write_export
-from fieldmark.store.records import Prediction, Source
+from fieldmark.store.formats.detection_sets import Omitted
+from fieldmark.store.formats.exporting import Format, check_destination, write_export
+from fieldmark.store.records import TRUSTED, Prediction, Source
 from fieldmark.store.words import counted
 
 NAMED = 5
+MISSING = "Labelled images left out, since their files are missing, damaged or replaced"
 
 
 @dataclass(frozen=True)
@@ -100,7 +102,7 @@ def export(
         raise InputError("A split or embeddings need every image to be ready. Try again then.")
     if options.needs_model:
         live.current()
-    data, remarks, left_out = _assemble(live, options, with_images=not format.suffix)
+    data, remarks, left_out = _assemble(live, options, format)
     data = format.arranged(data)
     checks = [" ".join(of_accuracy(accuracy(store))), *of_acceptances(store)]
     remarks += (told := format.remarks(data))
@@ -110,37 +112,23 @@ def export(
     return len(data.rows)
 
 
-def _lost(paths: list[str], named: int | None) -> list[str]:
-    more = ", and others that the data card names" * (len(paths[:named]) < len(paths))
-    told = "Labelled images left out, since their files are missing, damaged or replaced"
-    return [f"{told}: {len(paths):,} ({', '.join(paths[:named])}{more})."] if paths else []
+def _lost(left_out: Omitted, named: int | None) -> list[str]:
+    return [
+        f"{reason}: {len(paths):,} ({', '.join(paths[:named])}"
+        f"{', and others that the data card names' * (len(paths[:named]) < len(paths))})."
+        for reason, paths in left_out.items()
+        if paths
+    ]
 
 
-def _assemble(
-    live: Live, options: ExportOptions, *, with_images: bool
-) -> tuple[DataSet, list[str], list[str]]:
-    """The data set, remarks for its card, and the labelled paths that cannot be in it."""
-    store, remarks = live.store, []
-    rows = predictions(live) if "predicted" in options.wanted else labelled(store)
-    wanted, floor = options.wanted, options.min_confidence
-    rows = [row for row in rows if row.source in wanted and (row.confidence or 0) >= floor]
-    if floor:
-        remarks.append(f"Model-labelled images under {floor:.0%} confidence are left out.")
-    left_out = [old.picture.path for old in store.state.replaced() if old.decision.status in wanted]
-    files, ids = store.cache.files(), dict[str, int]()
-    if options.embeddings:
-        embedded = store.cache.embedded(Recipe.of(store).key)
-        ids = dict(zip(embedded.items, embedded.embedding_ids, strict=True))
-    if with_images or options.embeddings:
-        readable = files.keys() - store.cache.problems().keys()
-        usable = ids or {row.item for row in rows if row.path in readable}
-        left_out += [row.path for row in rows if row.item not in usable]
-        rows = [row for row in rows if row.item in usable]
+def _chosen(live: Live, options: ExportOptions) -> DataSet:
+    store, wanted = live.store, options.wanted
+    rows = predictions(live) if "predicted" in wanted else labelled(store)
     boxes = store.state.boxes()
-    data = DataSet(
-        rows,
+    return DataSet(
+        [r for r in rows if r.source in wanted and (r.confidence or 0) >= options.min_confidence],
         store.folder,
-        files,
+        store.cache.files(),
         store.state.columns(),
         link=options.link,
         known_classes={known.name: known for known in store.state.classes()},
@@ -148,12 +136,34 @@ def _assemble(
         frame_labels={p: d.label for p, d in store.state.decisions(boxes).items() if d.label},
         bursts=store.cache.bursts(),
     )
+
+
+def _assemble(
+    live: Live, options: ExportOptions, format: Format
+) -> tuple[DataSet, list[str], Omitted]:
+    """The data set, remarks for its card, and the frames that cannot be in it."""
+    store, data, remarks = live.store, _chosen(live, options), []
+    if floor := options.min_confidence:
+        remarks.append(f"Model-labelled images under {floor:.0%} confidence are left out.")
+    omitted = format.omitted(data) if format.omitted else {}
+    is_by_frame, unusable = bool(format.omitted and data.boxes), set[str]()
+    if is_by_frame or not format.suffix or options.embeddings:
+        unusable = {*data.frames, *data.boxes} - (data.files.keys() - store.cache.problems().keys())
+    replaced = (
+        o.picture.path for o in store.state.replaced() if o.decision.status in options.wanted
+    )
+    left_out = {MISSING: sorted({*replaced, *(unusable & data.frames.keys())}), **omitted}
+    data = data.without(unusable.union(*omitted.values()))
+    if is_by_frame and any(row.box and data.is_nothing(row.label) for row in data.rows):
+        remarks.append('Boxes around "nothing here" are counted on this card, but not written.')
     if options.split:
-        data = _split(live, data, options, remarks)
+        data = _split(live, data, options, remarks, is_by_frame=is_by_frame)
     if options.soft_labels:
         data = replace(data, soft_labels=_soft_labels(live, data.rows))
     if options.embeddings and data.rows:
         recipe = Recipe.of(store)
+        embedded = store.cache.embedded(recipe.key)
+        ids = dict(zip(embedded.items, embedded.embedding_ids, strict=True))
         found = vectors(store.cache, recipe, [ids[row.item] for row in data.rows])
         data = replace(data, embeddings=found)
         remarks.append(f"Embeddings are from {recipe.backbone}, in the order of the rows.")
@@ -162,10 +172,14 @@ def _assemble(
                 "That backbone was fine-tuned on this project's labels, so a score measured with "
                 "them is too high. For a fair test, undo the fine-tuning and export again."
             )
-    return data, remarks, list(dict.fromkeys(left_out))
+    return data, remarks, left_out
 
 
-def _split(live: Live, data: DataSet, options: ExportOptions, remarks: list[str]) -> DataSet:
+def _split(
+    live: Live, data: DataSet, options: ExportOptions, remarks: list[str], *, is_by_frame: bool
+) -> DataSet:
+    # No guess is held out, and such a format cannot hold out the rest of its frame without it.
+    guessed = {row.path for row in data.rows if is_by_frame and row.source not in TRUSTED}
     alike = quality.surveys.awaited(live, "duplicates")
     groups = quality.reviewing.not_told_apart(live.store, alike) + _groups(data, options.group_by)
     groups += _by_key(data.bursts)
@@ -173,7 +187,7 @@ def _split(live: Live, data: DataSet, options: ExportOptions, remarks: list[str]
     contents = {path: file.hash for path, file in data.files.items()}
     parts = formats.splitting.lasting_split(
         live.store.directory / "splits",
-        data.rows,
+        [replace(row, source="accepted") if row.path in guessed else row for row in data.rows],
         groups,
         shares=shares,
         seed=options.seed,

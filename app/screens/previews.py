@@ -3,14 +3,17 @@
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from fieldmark.app.templates import render
 from fieldmark.store import formats
+from fieldmark.store.boxes import spoken
 from fieldmark.store.choices import ChoiceNeededError, Choices
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import InputError
-from fieldmark.store.formats.importing import ImportPlan
+from fieldmark.store.formats.import_plan import ImportPlan
+from fieldmark.store.formats.outlines import number
+from fieldmark.store.records import MIN_SCORE
 from fieldmark.store.words import counted
 
 EXAMPLES = 2
@@ -22,6 +25,7 @@ class Preview(NamedTuple):
     lines: list[str]
     has_news: bool
     lacks_labels: bool = False
+    has_scores: bool = False
 
 
 def chosen_columns(fields: Mapping[str, str]) -> dict[str, str]:
@@ -29,9 +33,18 @@ def chosen_columns(fields: Mapping[str, str]) -> dict[str, str]:
     return {name: fields[name].removeprefix(CHOSEN) for name in names}
 
 
+def import_options(fields: Mapping[str, str]) -> dict[str, Any]:
+    score = fields.get("min_score")
+    return chosen_columns(fields) | {"min_score": number(score or MIN_SCORE, "The lowest score")}
+
+
 def is_previewed(fields: Mapping[str, str]) -> bool:
-    """Whether the preview on show is for the columns that are chosen now."""
-    return fields.get("previewed") == str(chosen_columns(fields))
+    """Whether the preview on show is for what is chosen now."""
+    return fields.get("previewed") == _chosen(fields)
+
+
+def _chosen(fields: Mapping[str, str]) -> str:
+    return f"{chosen_columns(fields)} {fields.get('min_score') or MIN_SCORE}"
 
 
 def of_labels(
@@ -39,11 +52,13 @@ def of_labels(
 ) -> str:
     def preview() -> Preview:
         plan = dry_run()
-        samples = (f"{c.file.path} is {c.label}" for c in plan.changes[:EXAMPLES] if c.file)
+        shown = plan.changes[:EXAMPLES]
+        samples = (f"{spoken(c.file.item)} is {c.label}" for c in shown if c.file)
         such_as = f" For example: {'; '.join(samples)}." if plan.changes else ""
-        has_news = bool(plan.changes or plan.columns)
-        first = f"Ready to import {summary(plan)}.{such_as}" if has_news else "Nothing is new."
-        return Preview([first, *plan.remarks()], has_news, not plan.has_labels)
+        news = f"Ready to import {plan.summary()}.{such_as}"
+        lines = [news if plan.has_news else "Nothing is new.", *plan.remarks()]
+        lacks_labels = not (plan.has_labels or plan.has_boxes)
+        return Preview(lines, plan.has_news, lacks_labels, plan.min_score is not None)
 
     is_folders = source.is_dir() and not formats.reading.label_lists(source)
     titles = {"path_column": "Path column", "label_column": "Label column"}
@@ -57,12 +72,6 @@ def of_labels(
         may_lack_labels=not is_folders,
         button="Import",
     )
-
-
-def summary(plan: ImportPlan) -> str:
-    parts = [counted(len(plan.changes), "label")] if plan.changes or not plan.columns else []
-    parts += [f"the columns of {counted(len(plan.columns), 'image')}"] if plan.columns else []
-    return " and ".join(parts)
 
 
 def of_classes(store: Store, source: Path, fields: Mapping[str, str]) -> str:
@@ -98,7 +107,8 @@ def _form(
         "preview",
         name=source.name,
         fields=fields,
-        previewed=str(chosen_columns(fields)),
+        previewed=_chosen(fields),
+        min_score=fields.get("min_score") or MIN_SCORE,
         prefix=CHOSEN,
         choices=choices | needed,
         needed=needed,

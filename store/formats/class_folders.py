@@ -2,10 +2,10 @@
 
 from collections import defaultdict
 from dataclasses import replace
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from fieldmark.store.errors import InputError
-from fieldmark.store.formats import tables
+from fieldmark.store.formats import box_columns, tables
 from fieldmark.store.formats.card import CARD_FILE, EMBEDDINGS_FILE, UNSPLIT
 from fieldmark.store.formats.copies import Names, Originals, item_stems, place_images, safe_name
 from fieldmark.store.formats.data_set import DataSet, incoming
@@ -52,7 +52,8 @@ def read_class_folders(
     """Labels for the project's images, and the paths in `source` that are none of them."""
     copies = ImageFolder(source)
     files, problems = copies.walk()
-    listed = read_manifest(source)
+    listed = dict(read_manifest(source))
+    crops = {PurePosixPath(copy).name: row for copy, row in listed.items() if row.outline}
     # In an export, the classes are at the level at which they were written.
     depth = max((copy.count("/") for copy in listed), default=0)
     deep = (file.path for file in files if file.path.count("/") >= depth)
@@ -65,19 +66,27 @@ def read_class_folders(
         if file.path not in labels or file.path in problems:
             continue
         row = listed.get(file.path)
-        paths = originals.of(copies, file, row.path if row else None)
+        paths = originals.of(copies, file, row.path if row and not row.outline else None)
         if row is None:
             # Somebody moved or added this file, so its folder is their word on it.
             label = true_names.get(labels[file.path], labels[file.path])
             row = IncomingLabel("", label, "imported", file.path)
+        # A crop stands for its box, unless it is itself one of the project's images.
+        if (crop := crops.get(PurePosixPath(file.path).name)) and not paths:
+            row = row._replace(outline=crop.outline, has_source=True)
+            paths = [crop.path] if originals.has(crop.path) else []
+        else:
+            row = row._replace(outline=None)
         rows += [row._replace(path=path) for path in paths]
         if not paths:
             unknown.append(file.path)
     return rows, unknown
 
 
-def read_manifest(source: Path) -> dict[str, IncomingLabel]:
+def read_manifest(source: Path) -> list[tuple[str, IncomingLabel]]:
+    """Each row of an export, after the path of its copy."""
     if not (source / EXPORT_MANIFEST).exists():
-        return {}
-    rows = tables.read_table(source / EXPORT_MANIFEST)
-    return {row.get("copy", ""): incoming(row, origin) for origin, row in rows}
+        return []
+    records = list(tables.read_table(source / EXPORT_MANIFEST))
+    rows = box_columns.with_boxes([incoming(record, origin) for origin, record in records])
+    return [(record.get("copy", ""), row) for (_, record), row in zip(records, rows, strict=True)]

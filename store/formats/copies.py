@@ -121,6 +121,9 @@ class Originals:
             by_size[file.size].append(file)
         return by_size
 
+    def has(self, path: str) -> bool:
+        return path in self._paths
+
     def of(self, copies: ImageFolder, copy: ImageFile, listed_path: str | None) -> list[str]:
         if copies.root.is_relative_to(self._folder.root):
             itself = (copies.root / copy.path).relative_to(self._folder.root).as_posix()

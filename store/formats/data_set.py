@@ -3,8 +3,9 @@
 import json
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Container, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
 from typing import Any, cast, get_args
@@ -74,6 +75,14 @@ class DataSet:
         """Those of a frame that have no row: unlabelled, set aside or filtered out."""
         present = {row.box for row in self.frames.get(path, ())}
         return [box for box in self.boxes.get(path, ()) if box not in present]
+
+    def without(self, paths: Container[str]) -> "DataSet":
+        """Without the rows and boxes of these frames. It remains a data set that has `boxes`."""
+        return replace(
+            self,
+            rows=[row for row in self.rows if row.path not in paths],
+            boxes={path: {} if path in paths else own for path, own in self.boxes.items()},
+        )
 
     def is_nothing(self, label: str | None) -> bool:
         return bool((known := self.known_classes.get(label or "")) and known.is_nothing)
@@ -174,7 +183,9 @@ def incoming(record: Mapping[str, Any], origin: str) -> IncomingLabel:
     for name, text in columns.items():
         if len(text) > MAX_CELL:
             raise InputError(f"{origin}: the cell {name!r} has over {MAX_CELL:,} characters.")
-    return IncomingLabel(path, label.strip(), cast(Source, kind), origin, columns)
+    return IncomingLabel(
+        path, label.strip(), cast(Source, kind), origin, columns, has_source="source" in record
+    )
 
 
 def as_text(value: Any, origin: str) -> str:
@@ -182,6 +193,17 @@ def as_text(value: Any, origin: str) -> str:
         raise InputError(f"{origin}: {str(value)[:60]} is not one name or path.")
     # JSON can spell half a character, which no file could hold.
     return "" if value is None else str(value).encode(errors="replace").decode()
+
+
+@contextmanager
+def shape_errors(origin: str) -> Iterator[None]:
+    """JSON can hold anything anywhere."""
+    try:
+        yield
+    except KeyError as error:
+        raise InputError(f"{origin} has an entry without {error}.") from error
+    except (TypeError, AttributeError, IndexError, RecursionError) as error:
+        raise InputError(f"{origin} has an entry of the wrong shape: {error}.") from error
 
 
 def read_text(path: Path) -> str:

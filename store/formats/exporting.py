@@ -14,11 +14,14 @@ from fieldmark.store.formats import (
     card,
     class_folders,
     coco,
+    detection_sets,
     fiftyone,
     hugging_face,
     label_studio,
+    megadetector,
     ownership,
     tables,
+    yolo,
 )
 from fieldmark.store.formats.data_set import DataSet
 from fieldmark.store.images.folder import EXPORT_MANIFEST
@@ -33,6 +36,8 @@ class Format(NamedTuple):
     """The data set as it will be written, which is what its card must describe."""
     remarks: Callable[[DataSet], list[str]] = lambda data: []
     """What whoever exports must be told, on screen and on the card."""
+    omitted: Callable[[DataSet], detection_sets.Omitted] | None = None
+    """Only for formats that give a frame with all of its boxes."""
 
 
 FORMATS = {
@@ -52,7 +57,11 @@ FORMATS = {
     "huggingface": Format("Hugging Face imagefolder", "", hugging_face.write_imagefolder),
     "label-studio": Format("Label Studio JSON", ".json", label_studio.write_tasks),
     "fiftyone": Format("FiftyOne", "", fiftyone.write_classification),
-    "coco": Format("COCO Camera Traps", ".json", coco.write_camera_traps),
+    "coco": Format("COCO, or COCO Camera Traps", ".json", coco.write_coco, omitted=coco.omitted),
+    "yolo": Format("YOLO boxes", "", yolo.write_detections, omitted=detection_sets.incomplete),
+    "megadetector": Format(
+        "MegaDetector JSON", ".json", megadetector.write_results, omitted=detection_sets.unboxed
+    ),
 }
 BY_SUFFIX = {".csv": "csv", ".tsv": "csv", ".xlsx": "xlsx", ".parquet": "parquet", "": "folders"}
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from fieldmark.store.choices import listed
 from fieldmark.store.errors import InputError
-from fieldmark.store.formats import card, fiftyone, hugging_face, tables
+from fieldmark.store.formats import card, fiftyone, hugging_face, tables, yolo
 from fieldmark.store.images.folder import EXPORT_MANIFEST
 
 # File managers leave these wherever one looks.
@@ -52,6 +52,8 @@ def _written(out: Path) -> set[str]:
         written.add(card.EMBEDDINGS_FILE)
     if folders <= {"data"}:
         written.add(fiftyone.LABELS_FILE)
+    if all(folder.rpartition("/")[2] == "images" for folder in folders):
+        written |= {yolo.SETTINGS_FILE, *map(yolo.label_file, copies)}
     for folder in folders & set(hugging_face.SPLIT_FOLDERS.values()):
         written.add(f"{folder}/{hugging_face.METADATA[0]}")
     return written

@@ -1,7 +1,7 @@
 """Importing labels on the Data screen: a preview first, then one click."""
 
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import gradio as gr
 
@@ -13,7 +13,7 @@ from fieldmark.app.web.parts import heading
 
 
 def build(project: Project, *, is_local: bool) -> None:
-    heading("Import labels")
+    heading("Import labels or boxes")
     with gr.Row():
         file = gr.UploadButton("Choose a table or JSON file", size="md")
         subfolders = gr.Button("Use subfolder names", size="md", elem_id="use-subfolders")
@@ -27,15 +27,16 @@ def build(project: Project, *, is_local: bool) -> None:
         from_folder = gr.Button("Preview", size="md", min_width=100)
 
     def preview(source: Path, fields: Fields) -> str:
-        columns = previews.chosen_columns(fields)
-        dry_run = partial(project.import_labels, source, dry_run=True, **columns)
+        def dry_run() -> Any:
+            return project.import_labels(source, dry_run=True, **previews.import_options(fields))
+
         return previews.of_labels(project.store, source, fields, dry_run)
 
     def take(source: Path, fields: Fields, annotator: str | None) -> str:
-        columns = previews.chosen_columns(fields)
-        plan = project.import_labels(source, dry_run=False, annotator=annotator, **columns)
-        undo = " Undo takes them all back." if plan.changes or plan.columns else ""
-        return f"Imported {previews.summary(plan)}.{undo}"
+        options = previews.import_options(fields)
+        plan = project.import_labels(source, dry_run=False, annotator=annotator, **options)
+        undo = " Undo takes them all back." if plan.has_news else ""
+        return f"Imported {plan.summary()}.{undo}"
 
     form, open_for = previewing.build(project, file, preview, take, is_local=is_local)
     subfolders.click(lambda: open_for(sources.SUBFOLDERS), None, form)

@@ -37,7 +37,7 @@ names = st.sampled_from(AWKWARD) | st.text(
 ).filter(str.strip)
 
 
-@pytest.mark.parametrize("format", FORMATS)
+@pytest.mark.parametrize("format", [f for f in FORMATS if f not in ("yolo", "megadetector")])
 @settings(max_examples=12)
 @given(labels=st.dictionaries(st.sampled_from(PATHS), names, min_size=1), site=names)
 @example(labels=dict.fromkeys(PATHS, "empty") | {"a.png": "metadata.csv"}, site="007")
