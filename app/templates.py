@@ -5,6 +5,7 @@ from typing import Any
 import jinja2
 
 from fieldmark import assets
+from fieldmark.store.boxes import spoken
 from fieldmark.store.words import counted
 
 _templates = jinja2.Environment(
@@ -13,6 +14,7 @@ _templates = jinja2.Environment(
     trim_blocks=True,
 )
 _templates.filters["counted"] = counted
+_templates.filters["spoken"] = spoken
 _templates.filters["grouped"] = "{:,.0f}".format
 _templates.filters["percent"] = "{:.0%}".format
 

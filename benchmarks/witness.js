@@ -8,7 +8,10 @@
     (event) => {
       const image = document.querySelector("[data-testid=current-image]");
       if (event.key !== "1") return;
-      window.shown[image.dataset.path] = document.querySelector("[data-part=suggestions] .name").textContent;
+      const first = document.querySelector("[data-part=suggestions] .name")?.textContent;
+      for (const { dataset } of [image, ...document.querySelectorAll(".strip [data-standing=in]")]) {
+        window.shown[dataset.path] = first;
+      }
       waiting.push(event.timeStamp);
     },
     true,

@@ -28,7 +28,7 @@ class Hand(BaseModel):
     waiting: list[str] = Field(max_length=50)
     """The next few, whose suggestions are brought up to date."""
     held: list[str]
-    """Every item fetched, and those answered but not yet delivered."""
+    """Every item fetched with its burst, and those answered but not yet delivered."""
     more: int = Field(ge=0, le=20)
 
 
@@ -45,7 +45,9 @@ def cards(live: Live, assignments: Assignments, annotator: str, hand: Hand) -> l
             new = assignments.questions(advice, annotator, count=hand.more, pending=pending)
         else:
             new = _first_images(store, min(hand.more, AHEAD_OF_MODEL - len(hand.waiting)), taken)
-        assignments.hold(annotator, "label", pending.union(new))
+        # One key labels a burst, so all of it goes to one expert.
+        along = [own.item for item in new if not awaited for own in store.cache.burst_of(item)]
+        assignments.hold(annotator, "label", pending.union(new, along))
     decisions = store.state.decisions(hand.waiting + new)
     return [
         # A check is answered blind, or the guess would sway it.

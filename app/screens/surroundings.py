@@ -3,7 +3,7 @@
 from typing import Any
 
 from fieldmark.app.model.advice import Advice
-from fieldmark.store.boxes import parse_item
+from fieldmark.store.boxes import item_name, parse_item
 from fieldmark.store.directory import Store
 from fieldmark.store.labels.log import Event
 from fieldmark.store.records import Decision, ImageFile
@@ -51,7 +51,14 @@ def item_to_show(store: Store, events: list[Event]) -> str | None:
     together = {path, *(own.path for own in store.cache.burst_of(path))}
     if any(parse_item(item)[0] not in together for item in items):
         return None
-    return next((item for item in items if item in there), path)
+    return next((item for item in items if item in there), None) or _item_in(store, path)
+
+
+def _item_in(store: Store, path: str) -> str:
+    """One of a frame's boxes, if possible without an answer, or else the frame."""
+    boxes = [item_name(path, box) for box in store.state.boxes([path]).get(path, ())]
+    decisions = store.state.decisions(boxes)
+    return min(reversed(boxes), key=decisions.__contains__, default=path)
 
 
 def _around(item: str, burst: list[ImageFile]) -> list[ImageFile]:

@@ -1,6 +1,8 @@
 """Where the browser's outbox delivers what the expert did."""
 
 from collections import Counter
+from collections.abc import Sequence
+from contextlib import nullcontext
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -67,6 +69,8 @@ class Action(BaseModel):
     labels: dict[str, int | str] = {}
     rejected: dict[str, int | str] = {}
     paths: list[str] = []
+    unless_answered: list[str] = []
+    """Those of a burst that were open on the screen. Any that has an answer by now keeps it."""
     kept: str = ""
     box: tuple[float, float, float, float] = (0, 0, 0, 0)
     note: str = ""
@@ -92,13 +96,33 @@ def deliver(project: Project, annotator: str, delivery: Delivery) -> dict[str, d
     answers = {}
     for action in delivery.actions:
         shown = Shown(action.pictures, action.decisions, action.check)
+        editor = project.editor(annotator, action.key, shown)
         try:
-            answers[action.key] = _carry_out(
-                project, project.editor(annotator, action.key, shown), action
-            )
+            with project.store.log.transaction() if action.unless_answered else nullcontext():
+                spared = _spare_answered(project, action)
+                answers[action.key] = spared | _carry_out(project, editor, action)
         except InputError as error:
             answers[action.key] = {"refused": str(error)}
     return answers
+
+
+def _spare_answered(project: Project, action: Action) -> dict[str, str]:
+    """Take out of the action what a colleague or another tab has answered meanwhile, and say so."""
+    if not action.unless_answered or project.store.log.has(action.key):
+        return {}
+    decisions = project.store.state.decisions(action.unless_answered)
+    spared = [item for item, said in decisions.items() if said.status != "skipped"]
+    action.labels = {item: own for item, own in action.labels.items() if item not in spared}
+    action.paths = [item for item in action.paths if item not in spared]
+    told = f"Meanwhile, {_named(spared)} of that burst got another answer, which stands."
+    return {"notice": told} if spared else {}
+
+
+def _named(items: Sequence[str]) -> str:
+    if len(items) == 1:
+        return spoken(items[0])
+    are_boxes = all(parse_item(item)[1] for item in items)
+    return counted(len(items), "box", "boxes") if are_boxes else counted(len(items), "image")
 
 
 def _class(given: int | str) -> Label:
@@ -149,7 +173,11 @@ def _carry_out(project: Project, editor: Editor, action: Action) -> dict[str, An
             editor.pin(action.paths, pinned=action.kind == "pin")
         case "undo" | "redo":
             events = editor.undo() if action.kind == "undo" else editor.redo()
-            return {"step": _describe(events), "path": item_to_show(project.store, events)}
+            return {
+                "step": _describe(events),
+                "path": item_to_show(project.store, events),
+                "has_changed_boxes": any(event.kind in ("boxed", "removed") for event in events),
+            }
     return {}
 
 
@@ -157,16 +185,13 @@ def _describe(events: list[Event]) -> str | None:
     if not events:
         return None
     kinds = Counter(event.kind for event in events if event.kind != "referred")
-    kind, count = kinds.most_common()[0]
-    if kinds["boxed"]:
-        kind, count = "boxed", kinds["boxed"]
+    kind = "boxed" if kinds["boxed"] else kinds.most_common()[0][0]
     alike = [event for event in events if event.kind == kind]
     if kind == "boxed" and any(e.kind == "removed" and parse_item(str(e.path))[1] for e in events):
         kind = "moved"
-    labels, first = {event.label for event in alike}, alike[0].path or ""
-    unit = ("box", "boxes") if parse_item(first)[1] else ("image",)
+    labels = {event.label for event in alike}
     return PHRASES.get(kind, "changing {label}").format(
-        images=counted(count, *unit) if count > 1 else spoken(first),
+        images=_named([event.path or "" for event in alike]),
         label=alike[0].label if len(labels) == 1 else f"{len(labels):,} classes",
         text=alike[0].text,
     )

@@ -3,7 +3,7 @@
 import { call } from "./api.js";
 import { hit, make, offer } from "./dom.js";
 import { classNames } from "./overview.js";
-import { counted, naturally } from "./words.js";
+import { counted, naturally, spoken } from "./words.js";
 
 /** @param {Wanted} wanted @returns {Filters} */
 export function forServer({ column, value, min_confidence, max_confidence, ...others }) {
@@ -70,7 +70,7 @@ export class FilterForm {
     }
     const { like, among, mistaken_for, site } = this.narrowing;
     const words = {
-      like: like && `Like ${like}`,
+      like: like && `Like ${spoken(like)}`,
       among: among && `Only ${counted(among.length, "chosen image")}`,
       mistaken_for: mistaken_for && `May be ${mistaken_for}`,
       site: site && `At ${site}`,

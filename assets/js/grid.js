@@ -13,7 +13,7 @@ import { send } from "./saving.js";
 import { Sight, withoutAnswers } from "./seen.js";
 import { Tiles } from "./tiles.js";
 import { lookClosely } from "./viewer.js";
-import { counted, percent, standing } from "./words.js";
+import { counted, percent, spoken, standing } from "./words.js";
 
 const GLANCE_MS = 400;
 const HINTS = {
@@ -63,7 +63,7 @@ function caption({ decision, guess, pinned }) {
 function details(tile) {
   const { annotator, dissent } = tile.decision ?? {};
   const earlier = dissent && `${dissent[0]} said ${standing({ status: dissent[1], label: dissent[2] })}`;
-  return [tile.path, caption(tile), annotator && `by ${annotator}`, earlier].filter(Boolean).join(" · ");
+  return [spoken(tile.path), caption(tile), annotator && `by ${annotator}`, earlier].filter(Boolean).join(" · ");
 }
 
 /** @param {Tile} [tile] */
@@ -75,7 +75,7 @@ function figure(tile, kind, text) {
   return make(
     "div",
     { className, role: kind === "tile" ? "option" : null, title: details(tile), ondblclick: () => enlarge(tile) },
-    make("img", { src: imageUrl(tile, "small"), alt: tile.path, draggable: false }),
+    make("img", { src: imageUrl(tile, "small"), alt: spoken(tile.path), draggable: false }),
     text && make("span", {}, text),
   );
 }

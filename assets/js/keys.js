@@ -3,7 +3,7 @@
 import { hit, isShown } from "./dom.js";
 
 /** A key held down must not label image after image, so only these repeat. */
-const REPEATING = /^(Shift\+Arrow|ArrowUp|ArrowDown|[+=,.<>-]$)/;
+const REPEATING = /^((Shift|Alt)\+Arrow|ArrowUp|ArrowDown|[+=,.<>-]$)/;
 
 /** "Mod+z", "Alt+u", "Shift+ArrowUp" or "?": a character stands for itself. @param {KeyboardEvent} event */
 function nameOf(event) {
@@ -11,6 +11,8 @@ function nameOf(event) {
   const key = (event.altKey && event.code.match(/^(?:Key|Digit)(.)$/)?.[1]) || event.key;
   const command = event.ctrlKey || event.metaKey;
   if (event.getModifierState("AltGraph")) return event.key;
+  // The key left of 1, whatever sign it bears on this keyboard.
+  if (event.code === "Backquote" && !command && !event.altKey && !/^[\p{L}\d<>]$/u.test(key)) return "`";
   if (!command && !event.altKey && key.length === 1) return key;
   const modifiers = [command && "Mod", event.altKey && "Alt", event.shiftKey && "Shift"];
   return [...modifiers.filter(Boolean), key.length === 1 ? key.toLowerCase() : key].join("+");

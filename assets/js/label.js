@@ -1,37 +1,42 @@
 // The Label screen.
 
 import { openScreen } from "./address.js";
-import { call } from "./api.js";
+import { preload } from "./api.js";
+import { boxOf } from "./boxes.js";
+import { Burst } from "./burst.js";
+import { borrowed, isBlind } from "./cards.js";
 import { Deck } from "./deck.js";
 import { isShown, make, partsOf, whenShown } from "./dom.js";
-import { complain, listen, say } from "./events.js";
+import { Drawing } from "./drawing.js";
+import { listen, say } from "./events.js";
+import { Filmstrip } from "./filmstrip.js";
 import { mountHotkeys } from "./hotkeys.js";
 import { bindKeys, viewKeys } from "./keys.js";
-import { checkProgress, classRef, overview, waitingText } from "./overview.js";
+import { earlierAnswer, emptyText, noticesFor } from "./notices.js";
+import { classRef, nothingClass, overview } from "./overview.js";
 import { mountPicker } from "./picker.js";
-import { drawSaliency } from "./saliency.js";
+import { Reasons } from "./reasons.js";
 import { outbox, send } from "./saving.js";
 import { Sight, withoutAnswers } from "./seen.js";
 import { parentRow, suggestionRows } from "./suggestions.js";
 import { Viewer } from "./viewer.js";
-import { counted, standing } from "./words.js";
+import { counted, named, spoken, standing } from "./words.js";
 
 const SURPRISE_WAIT_MS = 500;
-const PAUSE_MS = 3000;
 
 /**
- * @type {Parts<"empty" | "stage" | "answers" | "viewer" | "caption" | "comparison" | "comparisonCaption" | "teamOnly"
+ * @type {Parts<"empty" | "stage" | "answers" | "viewer" | "caption" | "strip" | "teamOnly"
  *   | "notices" | "offer" | "offerText" | "ended" | "endedText" | "parent" | "suggestions",
- *   "back" | "skip" | "unsure" | "saveUnsure" | "unusable" | "closeComparison" | "showResult" | "takeOffer",
- *   "search" | "note" | "secondOpinion"> & { saliency: HTMLCanvasElement, unsureDialog: HTMLDialogElement }}
+ *   "back" | "skip" | "unsure" | "saveUnsure" | "unusable" | "nothing" | "draw" | "closeComparison" | "showResult"
+ *   | "takeOffer", "search" | "note" | "secondOpinion"> & { unsureDialog: HTMLDialogElement }}
  */
 let part;
 /** @type {Viewer} */ let viewer;
-/** @type {Viewer} */ let comparison;
 /** @type {Sight} */ let sight;
-/** @type {Question | null} */ let explained = null;
-let isPrepared = false;
-let pause = 0;
+/** @type {Reasons} */ let reasons;
+/** @type {Filmstrip} */ let film;
+/** @type {Drawing} */ let drawing;
+/** @type {Suggestion[]} */ let lastOffered = [];
 let highlighted = 0;
 let compared = -1;
 let isTurning = false;
@@ -39,19 +44,36 @@ let isScrolled = false;
 let checkKey = overview.check?.is_open ? overview.check.key : null;
 const deck = new Deck(onFetched);
 
+/** The item that is on show: the card's, or another of its burst. */
+const large = () => film.large ?? deck.current ?? undefined;
+
+/** A box that the model does not know yet borrows the suggestions that were on show last. @param {Card} card */
+function lend(card) {
+  if (card.suggestions.length || !boxOf(card.path) || isBlind(card)) return card;
+  return Object.assign(card, {
+    suggestions: borrowed(lastOffered, card.frame, overview.class_list),
+    is_borrowed: true,
+  });
+}
+
 /** @param {Card} [fresh] */
 function onFetched(fresh) {
-  if (!deck.current) {
+  const card = deck.current;
+  if (!card) {
     deck.advance();
-    show();
-  } else if (fresh?.suggestions.length && !deck.current.suggestions.length) {
+    return show();
+  }
+  if (!fresh) return;
+  Object.assign(card, { frame: fresh.frame, burst: fresh.burst });
+  film.update();
+  drawing.show();
+  if (!card.suggestions.length && lend(fresh).suggestions.length) {
     // Suggestions on show never change, so that a key means what the expert saw. None were.
-    Object.assign(deck.current, fresh);
-    showSuggestions(deck.current);
-  } else if (fresh && !deck.current.answer && !outbox.actions.length) {
+    showSuggestions(Object.assign(card, { is_borrowed: false }, fresh));
+  } else if (!card.answer && !outbox.actions.length) {
     // An undo, or a colleague, may have changed where the image stands.
-    if (JSON.stringify(fresh.decision) === JSON.stringify(deck.current.decision)) return;
-    showNotices(Object.assign(deck.current, { decision: fresh.decision, note: fresh.note }));
+    if (JSON.stringify(fresh.decision) === JSON.stringify(card.decision)) return;
+    showNotices(Object.assign(card, { decision: fresh.decision, note: fresh.note }));
   }
 }
 
@@ -60,47 +82,40 @@ function show() {
   part.empty.hidden = Boolean(card);
   part.stage.hidden = part.answers.hidden = !card;
   if (!card) {
-    part.empty.textContent = emptyText();
+    part.empty.textContent = emptyText(deck.behind.length > 0);
     return;
   }
-  viewer.show(card);
-  sight.renew();
-  clearView();
+  // A folder of plain photos has no use for these.
+  if (card.burst.length > 1 || card.frame.boxes.length || nothingClass())
+    part.nothing.hidden = part.draw.hidden = false;
+  film.show(drawing.holds(card) ? null : new Burst(card));
+  look(card);
   part.secondOpinion.checked = false;
   part.back.disabled = !deck.behind.length;
   showSuggestions(card);
 }
 
-function emptyText() {
-  if (overview.trouble) return "More images will come when Fieldmark answers again.";
-  if (overview.check?.is_open) return "Waiting for the last answers of the check.";
-  if (!deck.behind.length && !overview.labelled) return waitingText();
-  if (overview.embedded < overview.images) return waitingText();
-  return "No image is waiting for you. Export your labels on the Data screen, or look them over in the Grid.";
+/** @param {Picture} item */
+function look(item, keepsZoom = false) {
+  viewer.show(item, keepsZoom);
+  drawing.show();
+  sight.renew();
+  // A box's frame, beside it, bears the name.
+  reasons.clear(boxOf(item.path) ? "" : item.path);
+}
+
+/** @param {Entry} entry */
+function lookAlong(entry) {
+  look(entry, !boxOf(entry.path));
+  for (const other of film.burst?.entries ?? []) preload(other, "screen");
 }
 
 /** @param {Card} card */
 function showNotices(card) {
-  const earlier = card.answer ?? (card.decision && standing(card.decision));
-  const notices = [
-    earlier && `Now: ${earlier}${card.note ? ` (${card.note})` : ""}. Answer again to change it.`,
-    card.asked_by && `${card.asked_by} asks for your opinion. ${card.note}`,
-    card.maybe_new && "Maybe a new class: this looks unlike everything labelled so far.",
-    card.check &&
-      overview.check?.is_open &&
-      `${checkProgress(overview.check)} There are no suggestions, so that they cannot sway you.`,
-    !card.suggestions.length &&
-      `What is this? Type its name and press Enter. ${card.check || card.asked_by ? "" : whenSuggestionsStart()}`,
-  ];
-  part.notices.replaceChildren(...notices.flatMap((text) => (text ? make("p", {}, text) : [])));
+  part.notices.replaceChildren(...noticesFor(card).map((text) => make("p", {}, text)));
   part.offer.hidden = overview.class_folders < 2 || deck.behind.length > 0;
   part.offerText.textContent = `The images lie in ${overview.class_folders} subfolders. Are those their classes?`;
 }
-
-const whenSuggestionsStart = () =>
-  overview.labelled
-    ? "Suggestions come as soon as the first images are ready."
-    : "Suggestions start with your first label.";
 
 /** A check has begun or ended, so the images fetched ahead are the wrong ones. */
 function followCheck() {
@@ -124,16 +139,13 @@ function showSuggestions(card) {
   showNotices(card);
   part.parent.replaceChildren(...(card.parent ? [parentRow(card.parent, choose)] : []));
   if (isScrolled) part.suggestions.scrollTop = 0;
-  part.suggestions.replaceChildren(...suggestionRows(card, { choose, compare, explain }));
+  part.suggestions.replaceChildren(
+    ...suggestionRows(card, { choose, compare: (example, label) => reasons.compare(example, label), explain }),
+  );
   highlight(0);
-  // The first explanation would wait seconds for its libraries, so they are loaded in a pause.
-  clearTimeout(pause);
-  if (card.suggestions.length) pause = setTimeout(prepareWhy, PAUSE_MS);
-}
-
-function prepareWhy() {
-  if (!isPrepared) call("why/prepare", {}).catch(() => null);
-  isPrepared = true;
+  if (!card.suggestions.length) return;
+  lastOffered = card.suggestions;
+  reasons.prepareLater();
 }
 
 /** @param {number} place */
@@ -152,56 +164,106 @@ function moveHighlight(step) {
 
 function clearView() {
   viewer.view.reset();
-  explained = null;
-  part.saliency.hidden = part.comparison.hidden = true;
-  part.caption.textContent = deck.current?.path ?? "";
+  reasons.clear();
 }
 
-/** Send an answer about the image on show, and move on. False if it was not seen. @param {Action} action @param {string} words */
-function answer(action, words, isSurprise = false) {
+/** The frame has been enlarged to draw on, or that is done. */
+function onResize() {
+  if (!drawing.enlarged && deck.current?.answer) turn();
+  else show();
+}
+
+/** The items that an answer would go to now, or null if it cannot be taken. @param {boolean} needsImage */
+function itemsToAnswer(needsImage) {
   const card = deck.current;
   // An image that will not load can only be skipped or put aside.
-  if (!card || isTurning || !sight.isSeen || (action.kind === "label" && viewer.isBroken)) return false;
-  const before = { answer: card.answer, note: card.note };
-  Object.assign(card, { answer: words, note: action.note });
-  say(`${card.path}: ${words}`);
-  const learnt = send({ ...action, second_opinion: part.secondOpinion.checked, check: card.check }, [card]).then(
-    ({ refused }) => {
-      if (refused) Object.assign(card, before);
-      return deck.refresh();
-    },
-  );
-  if (isSurprise) {
+  if (!card || isTurning || !sight.isSeen || drawing.view.isPlacing || (needsImage && viewer.isBroken)) return null;
+  if (!film.isLookingAside)
+    return [card, ...film.along.map((entry) => ({ ...entry, decision: { action: entry.action } }))];
+  // It may have been meant for this frame or for the others, and either guess could be wrong.
+  film.lookAtOwn();
+  say("No answer taken: that frame is left out. Answer for the ticked ones first.");
+  return null;
+}
+
+/**
+ * Send an answer about what is on show, and move on. False if it was not seen.
+ * @param {(paths: string[]) => Action} actionFor @param {Decision} decision
+ */
+function answer(actionFor, decision) {
+  const [card, items] = [deck.current, itemsToAnswer(Boolean(decision.label))];
+  if (!card || !items) return false;
+  const [paths, words] = [items.map(({ path }) => path), standing(decision)];
+  const isSkip = decision.status === "skipped";
+  const leftOver = !isSkip && !checkKey && !card.answer && film.burst?.leftOver;
+  const before = { answer: card.answer, note: card.note, along: card.along };
+  const given = { paths, to: { label: decision.label ?? null, is_open: isSkip } };
+  const action = {
+    ...actionFor(paths),
+    along: paths.slice(1),
+    unless_answered: film.along.filter(({ is_open }) => is_open).map(({ path }) => path),
+    second_opinion: part.secondOpinion.checked,
+    check: card.check,
+  };
+  film.burst?.keepMarks();
+  Object.assign(card, { answer: words, note: decision.note, along: action.along, given });
+  say(`${named(paths)}: ${words}`);
+  const learnt = send(action, items).then(({ refused }) => {
+    if (refused) Object.assign(card, before);
+    return deck.refresh();
+  });
+  deck.note(given);
+  if (leftOver) deck.askNext(deck.cardFor(leftOver, card));
+  // The enlarged frame stays for the next box to be drawn.
+  if (drawing.enlarged && !drawing.holds(deck.ahead[0]) && !isSkip) show();
+  else if (decision.label && !card.check && !card.is_borrowed && !offered(card).includes(decision.label)) {
     // The next suggestions should know of a class that these did not, which is worth a moment.
     isTurning = true;
-    Promise.race([learnt, new Promise((resolve) => setTimeout(resolve, SURPRISE_WAIT_MS))]).then(turn);
+    Promise.race([learnt, new Promise((resolve) => setTimeout(resolve, SURPRISE_WAIT_MS))]).then(() => {
+      isTurning = false;
+      // A click on another box may have moved on already.
+      if (deck.current === card) turn();
+    });
   } else turn();
   return true;
 }
 
 function turn() {
-  isTurning = false;
   deck.advance();
   show();
 }
+
+/** @param {Card} card */
+const offered = (card) => [...card.suggestions.map((suggestion) => suggestion.label), card.parent?.[0]];
+
+/** @param {Card} card */
+const guessOn = (card) => (card.is_borrowed ? {} : { suggested: offered(card)[0], model: card.model });
 
 /** @param {string} [label] */
 function choose(label) {
   const card = deck.current;
   if (!card || !label) return false;
-  const offered = [...card.suggestions.map((suggestion) => suggestion.label), card.parent?.[0]];
   const own = card.suggestions.find((suggestion) => suggestion.label === label)?.class_id ?? classRef(label);
-  const names = { labels: { [card.path]: own }, suggested: offered[0], model: card.model };
-  return answer({ kind: "label", ...names }, label, !card.check && !offered.includes(label));
+  const labelsFor = (/** @type {string[]} */ paths) => Object.fromEntries(paths.map((path) => [path, own]));
+  return answer((paths) => ({ kind: "label", labels: labelsFor(paths), ...guessOn(card) }), {
+    status: "expert",
+    label,
+  });
+}
+
+function sayNothingHere() {
+  const [card, known] = [deck.current, nothingClass()];
+  if (known) choose(known);
+  else if (card) answer((paths) => ({ kind: "nothing", paths }), { status: "expert", label: "empty" });
 }
 
 /** @param {Aside} kind */
 function setAside(kind, note = "") {
   const card = deck.current;
   if (!card) return;
-  const earlier = card.answer ?? (card.decision && standing(card.decision));
+  const earlier = earlierAnswer(card);
   if (kind !== "skipped" || !earlier || earlier === "Skipped") {
-    answer({ kind, paths: [card.path], note }, standing({ status: kind }));
+    answer((paths) => ({ kind, paths, note }), { status: kind, note });
   } else if (!isTurning) turn();
 }
 
@@ -221,44 +283,52 @@ function back() {
   deck.refresh();
 }
 
+/** @param {string} path */
+async function recall(path) {
+  const card = await withoutAnswers(deck.recall(path));
+  return card && lend(card);
+}
+
 /** Bring back the image whose answer was undone, or move on from a redone one. @param {Step} kind @param {string} path */
 async function follow(kind, path) {
   const isWanted = kind === "undo" && isShown(part.stage.parentElement ?? part.stage);
-  const card = deck.find(path) ?? (isWanted && (await withoutAnswers(deck.recall(path))));
+  const card = deck.find(path) ?? (isWanted && (await recall(path)));
   if (!card) return;
+  // Only the server knows which of the burst's frames that answer went to.
+  if (kind === "redo" && card.burst.length && !card.given) await withoutAnswers(deck.refresh());
   Object.assign(card, { answer: null, decision: null });
   if (kind === "undo") deck.returnTo(card);
-  else if (card === deck.current) deck.advance();
+  if (card.given) deck.note(kind === "redo" ? card.given : { ...card.given, to: { label: null, is_open: true } });
+  if (kind === "redo" && card === deck.current && !drawing.enlarged) deck.advance();
   show();
 }
 
-/** @param {Picture} example @param {string} label */
-function compare(example, label) {
-  part.comparison.hidden = false;
-  part.comparisonCaption.textContent = `${label}: ${example.path}`;
-  comparison.show(example);
+/** Show a frame whose boxes an undo or redo has changed. @param {string} path */
+async function followBoxes(path) {
+  const card = await recall(path);
+  if (!card) return;
+  deck.restartFrame(card);
+  show();
 }
 
 function compareNext() {
   const { examples, label } = deck.current?.suggestions[highlighted] ?? {};
-  if (label && examples?.length) compare(examples[++compared % examples.length], label);
+  if (label && examples?.length) reasons.compare(examples[++compared % examples.length], label);
 }
 
 /** @param {number} place @param {boolean} againstRival */
-async function explain(place, againstRival) {
-  const card = deck.current;
+function explain(place, againstRival) {
+  const [card, item] = [deck.current, large()];
   const [label, rival] = [place, place ? 0 : 1].map((index) => card?.suggestions[index]?.label);
-  if (!card || !label || !viewer.image.naturalWidth) return;
-  const question = { path: card.path, label, rather_than: againstRival ? rival : undefined };
-  if (JSON.stringify(question) === JSON.stringify(explained)) return clearView();
-  explained = question;
-  part.caption.textContent = "Working out why…";
-  const weights = await call("why", question).catch(complain);
-  if (explained !== question) return;
-  if (!weights) return clearView();
-  drawSaliency(part.saliency, viewer.image, weights);
-  const contrast = question.rather_than ? ` rather than ${rival}` : "";
-  part.caption.textContent = `The outlined parts speak for ${label}${contrast}. Esc hides this.`;
+  if (item && label && !card?.is_borrowed)
+    reasons.explain({ path: item.path, label, rather_than: againstRival ? rival : undefined });
+}
+
+function onEscape() {
+  if (drawing.enlarged && !reasons.isOpen) return drawing.toggle();
+  film.lookAtOwn();
+  drawing.view.viewer.view.reset();
+  clearView();
 }
 
 function previewSubfolders() {
@@ -283,9 +353,12 @@ async function reopen() {
 export function mount(root) {
   part = partsOf(root);
   viewer = new Viewer(part.viewer);
-  comparison = new Viewer(part.comparison);
-  sight = new Sight(part.viewer, 0);
-  viewer.image.onerror = () => part.caption.replaceChildren(`${deck.current?.path} cannot be shown. Skip it for now.`);
+  sight = new Sight(part.viewer, 0, part.strip);
+  reasons = new Reasons(root, viewer.image);
+  film = new Filmstrip(root, { onLook: lookAlong, onMarks: () => deck.refresh() });
+  drawing = new Drawing(root, { deck, large, lend, show, onResize, isSeen: () => sight.isSeen && !isTurning });
+  viewer.image.onerror = () =>
+    part.caption.replaceChildren(`${spoken(large()?.path ?? "")} cannot be shown. Skip it for now.`);
   mountPicker(part.search, choose);
   part.teamOnly.hidden = !overview.is_team;
   // Setting scrollTop forces a layout, so it is done only when needed.
@@ -297,22 +370,29 @@ export function mount(root) {
   part.unsure.onclick = askForNote;
   part.saveUnsure.onclick = () => setAside("unsure", part.note.value);
   part.unusable.onclick = () => setAside("unusable");
+  part.nothing.onclick = sayNothingHere;
   part.closeComparison.onclick = clearView;
   part.showResult.onclick = () => openScreen("confidence");
   part.takeOffer.onclick = previewSubfolders;
 
   const suggested = (/** @type {number} */ place) => choose(deck.current?.suggestions[place]?.label);
+  const zoomed = () => (drawing.enlarged ? drawing.view.viewer : viewer).view;
   const keys = {
     ...Object.fromEntries([..."123456789"].map((digit) => [digit, () => suggested(Number(digit) - 1)])),
     ...mountHotkeys(root, choose),
-    ...viewKeys(viewer.view),
+    ...viewKeys({ zoom: (by) => zoomed().zoom(by), pan: (x, y) => zoomed().pan(x, y) }),
+    ...drawing.keys,
+    ...film.keys,
     0: () => choose(deck.current?.parent?.[0]),
     Enter: () => suggested(highlighted),
     ArrowUp: () => moveHighlight(-1),
     ArrowDown: () => moveHighlight(1),
     ArrowLeft: back,
     ArrowRight: () => setAside("skipped"),
-    Delete: () => setAside("unusable"),
+    // It lies beside 1, where a slip must not make a class in a folder of plain photos.
+    "`": () => part.nothing.hidden || sayNothingHere(),
+    "Alt+e": sayNothingHere,
+    Delete: () => (drawing.enlarged ? drawing.erase() : setAside("unusable")),
     "Alt+n": () => setAside("unusable"),
     "Alt+u": askForNote,
     "Alt+o": () => overview.is_team && part.secondOpinion.click(),
@@ -320,12 +400,13 @@ export function mount(root) {
     "Alt+w": () => explain(highlighted, false),
     "Alt+r": () => explain(highlighted, true),
     "/": () => part.search.focus(),
-    Escape: clearView,
+    Escape: onEscape,
   };
   bindKeys(root, keys, () => part.search);
   listen("undoing", (path) => follow("undo", path));
-  listen("stepped", async ({ kind, path, wasForeseen }) => {
-    if (path && !wasForeseen) await follow(kind, path);
+  listen("stepped", async ({ kind, path, has_changed_boxes, wasForeseen }) => {
+    if (path && has_changed_boxes) await followBoxes(path);
+    else if (path && !wasForeseen) await follow(kind, path);
     deck.refresh();
   });
   listen("changed", () => {
@@ -337,11 +418,7 @@ export function mount(root) {
   listen("overview", () => {
     if (!isShown(root)) return;
     if (!deck.current) deck.refresh();
-    else if (!overview.trouble && viewer.isBroken) {
-      viewer.show(deck.current);
-      sight.renew();
-      clearView();
-    }
+    else if (!overview.trouble && viewer.isBroken) show();
   });
   whenShown(root, reopen);
 }

@@ -6,6 +6,7 @@ import { announce, listen } from "./events.js";
 import { refreshOverview } from "./overview.js";
 import { send } from "./saving.js";
 import { lookClosely } from "./viewer.js";
+import { spoken } from "./words.js";
 
 /** @param {HTMLElement} root @param {(event: string, data?: object) => void} trigger */
 export function mount(root, trigger) {
@@ -19,7 +20,7 @@ export function mount(root, trigger) {
     const { grid, action, tell, label, edit, enlarge } = target.dataset;
     if (enlarge) {
       const [id] = target.getElementsByTagName("img")[0].src.split("/").slice(-2);
-      lookClosely({ id, path: enlarge }, enlarge, root);
+      lookClosely({ id, path: enlarge }, spoken(enlarge), root);
     }
     if (grid) openGrid(JSON.parse(grid));
     if (tell === "check class" || tell === "accept class") announce(tell, label);

@@ -6,7 +6,7 @@ import { isShown, partsOf, whenShown } from "./dom.js";
 import { listen } from "./events.js";
 import { bindKeys, viewKeys } from "./keys.js";
 import { overview, waitingText } from "./overview.js";
-import { percent } from "./words.js";
+import { percent, spoken } from "./words.js";
 import { Zoom } from "./zoom.js";
 
 const MARGIN = 24;
@@ -120,7 +120,7 @@ function hover({ offsetX: x, offsetY: y }) {
   part.tooltip.hidden = distance(dot) > HOVER_PIXELS;
   if (part.tooltip.hidden) return;
   part.thumbnail.src = imageUrl(dot, "small");
-  const guess = dot.label ? `${percent(dot.confidence)} ${dot.label}?` : dot.path;
+  const guess = dot.label ? `${percent(dot.confidence)} ${dot.label}?` : spoken(dot.path);
   part.caption.textContent = dot.isLabelled ? `✓ ${dot.label}` : guess;
   /** @param {number} at @param {number} size @param {number} limit */
   const beside = (at, size, limit) => `${at + size + 16 > limit ? at - size - 16 : at + 16}px`;

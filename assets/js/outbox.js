@@ -12,7 +12,7 @@ const isRefusal = ({ status = 0 }) => status >= 400 && status < 500 && !PASSING.
 /** @param {Action} action */
 export const pathsIn = ({ labels, rejected, paths = [] }) => [...Object.keys({ ...labels, ...rejected }), ...paths];
 
-/** The same action, tied to the pictures and decisions that were seen. @param {Action} action @param {(Card | Tile)[]} shown */
+/** The same action, tied to the pictures and decisions that were seen. @param {Action} action @param {Seen[]} shown */
 export function asShown(action, shown) {
   const paths = new Set(pathsIn(action));
   const own = shown.filter(({ path }) => paths.has(path));

@@ -33,6 +33,8 @@ export const classNames = () => overview.class_list.map(({ name }) => name).sort
 /** @param {string} name @returns {ClassRef} */
 export const classRef = (name) => overview.class_list.find((known) => known.name === name)?.id ?? name;
 
+export const nothingClass = () => overview.class_list.find(({ is_nothing }) => is_nothing)?.name;
+
 /** Make a new class findable at once, before the server has listed it. @param {ClassRef} name */
 export function rememberClass(name) {
   if (typeof name === "string" && !overview.class_list.some((known) => known.name === name)) {

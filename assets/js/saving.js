@@ -15,7 +15,7 @@ export const outbox = new Outbox({
   retryMs: 1000,
 });
 
-/** @param {Action} action @param {(Card | Tile)[]} shown What was on the screen as it was given. */
+/** @param {Action} action @param {Seen[]} shown What was on the screen as it was given. */
 export async function send(action, shown = []) {
   Object.values(action.labels ?? {}).forEach(rememberClass);
   const receipt = await outbox.send(asShown(action, shown));

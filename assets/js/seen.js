@@ -15,15 +15,16 @@ export class Sight {
   #seenFrom = Infinity;
   #frame = 0;
 
-  /** @param {HTMLElement} region @param {number} needsMs */
-  constructor(region, needsMs) {
+  /** @param {HTMLElement} region @param {number} needsMs @param {HTMLElement[]} beside Their images count too. */
+  constructor(region, needsMs, ...beside) {
     this.region = region;
+    this.beside = beside;
     this.needsMs = needsMs;
   }
 
   /** Start again, because the region shows something new. It is aria-busy until answers count. */
   renew() {
-    const images = [...this.region.querySelectorAll("img")];
+    const images = [this.region, ...this.beside].flatMap((region) => [...region.querySelectorAll("img")]);
     const watch = () => {
       const now = performance.now();
       if (images.every((image) => image.complete)) this.#seenFrom = Math.min(this.#seenFrom, now + this.needsMs);

@@ -7,8 +7,9 @@ type Verdict = "same" | "new" | "distinct" | "keep";
 type Picture = { id: string; path: string };
 /** A class is sent by its id, which outlasts a renaming. Only a new one is sent by its name. */
 type ClassRef = number | string;
-type KnownClass = { id?: number; name: string; parent: string; count: number };
-type Suggestion = { label: string; class_id: number; probability: number; description: string; examples: Picture[] };
+type KnownClass = { id?: number; name: string; parent: string; count: number; is_nothing?: boolean };
+/** One that a new box has borrowed has no probability. */
+type Suggestion = { label: string; class_id?: number; probability?: number; description: string; examples: Picture[] };
 type Decision = {
   status: string;
   label?: string | null;
@@ -18,8 +19,19 @@ type Decision = {
   dissent?: [annotator: string, status: string, label: string | null] | null;
 };
 
-/** One image of the Label screen. */
+type Seen = Picture & { decision?: { action?: number } | null };
+type Point = [across: number, down: number];
+type Box = [x: number, y: number, width: number, height: number];
+/** A box of a frame, or an item of a burst. */
+type Entry = Picture & { label?: string | null; action?: number; is_open?: boolean; differs?: boolean };
+type Frame = Picture & { boxes: Entry[] };
+/** What this browser has done: `paths` now stand as `to` says, one item is gone, and a box was added. */
+type Change = { paths?: string[]; to?: { label: string | null; is_open: boolean }; gone?: string; added?: Entry };
+
+/** One item of the Label screen: an image, or a box in one. */
 interface Card extends Picture {
+  frame: Frame;
+  burst: Entry[];
   suggestions: Suggestion[];
   decision: Decision | null;
   asked_by: string | null;
@@ -31,6 +43,14 @@ interface Card extends Picture {
   note?: string;
   /** What was answered in this browser, in words. */
   answer?: string | null;
+  /** What that answer did, to do again on a redo. */
+  given?: Change;
+  /** The other items of its burst that it went to. */
+  along?: string[];
+  /** Whether each of them was left out when the card was last on show. */
+  marks?: Map<string, boolean>;
+  /** Its suggestions are another card's. */
+  is_borrowed?: boolean;
 }
 
 /** One image of the Grid. */
@@ -66,7 +86,21 @@ type Filters = Narrowing &
   };
 
 interface Action {
-  kind: Step | Aside | Verdict | "label" | "confirm" | "pin" | "unpin" | "critical" | "ordinary" | "revoke";
+  kind:
+    | Step
+    | Aside
+    | Verdict
+    | "nothing"
+    | "draw"
+    | "move"
+    | "erase"
+    | "label"
+    | "confirm"
+    | "pin"
+    | "unpin"
+    | "critical"
+    | "ordinary"
+    | "revoke";
   name?: ClassRef;
   labels?: Record<string, ClassRef>;
   rejected?: Record<string, ClassRef>;
@@ -75,6 +109,10 @@ interface Action {
   decisions?: Record<string, number>;
   check?: number | null;
   paths?: string[];
+  /** The items that are answered only because they share a burst with the first. */
+  along?: string[];
+  unless_answered?: string[];
+  box?: Box;
   kept?: string;
   note?: string;
   second_opinion?: boolean;
@@ -82,7 +120,14 @@ interface Action {
   model?: number;
 }
 type KeyedAction = Action & { key: string };
-type Receipt = { refused?: string; notice?: string; step?: string | null; path?: string | null };
+/** After an undo or redo, `path` is the item to show. */
+type Receipt = {
+  refused?: string;
+  notice?: string;
+  step?: string | null;
+  path?: string | null;
+  has_changed_boxes?: boolean;
+};
 
 interface Overview {
   project: string;
@@ -147,7 +192,7 @@ interface Announcements {
   message: { text: string; problem: boolean };
   /** An undo will take back the unsent answer about this path. */
   undoing: string;
-  stepped: { kind: Step; path?: string | null; wasForeseen: boolean };
+  stepped: { kind: Step; path?: string | null; has_changed_boxes?: boolean; wasForeseen: boolean };
   "check class": string;
   "accept class": string;
 }

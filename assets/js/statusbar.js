@@ -10,7 +10,10 @@ import { pathsIn } from "./outbox.js";
 import { overview, refreshOverview } from "./overview.js";
 import { outbox, send } from "./saving.js";
 import { withoutAnswers } from "./seen.js";
-import { counted, grouped, timeLeft } from "./words.js";
+import { counted, grouped, named, spoken, timeLeft } from "./words.js";
+
+/** Only the server knows which boxes there are after one of these is undone. */
+const RESHAPING = ["draw", "move", "erase"];
 
 /**
  * @type {Parts<"folder" | "counts" | "model" | "indexing" | "progress" | "timeLeft" | "tuningNow" | "message" | "saved"
@@ -24,16 +27,19 @@ let messages = 0;
 async function step(kind) {
   // With the server gone, an unsent answer can still be taken back and corrected.
   const unsent = kind === "undo" && outbox.failure && outbox.nextToUndo;
-  const paths = unsent ? pathsIn(unsent) : [];
+  const paths =
+    unsent && !RESHAPING.includes(unsent.kind) ? pathsIn(unsent).filter((path) => !unsent.along?.includes(path)) : [];
   const foreseen = paths.length === 1 ? paths[0] : null;
   if (foreseen) announce("undoing", foreseen);
-  say(foreseen ? `Took back the answer for ${foreseen}` : `Waiting to ${kind}. Answers are not taken meanwhile.`);
+  say(
+    foreseen ? `Took back the answer for ${spoken(foreseen)}` : `Waiting to ${kind}. Answers are not taken meanwhile.`,
+  );
   const mine = messages;
   const receipt = send({ kind });
-  const { step, path, refused } = await (foreseen ? receipt : withoutAnswers(receipt));
+  const { step, path, has_changed_boxes, refused } = await (foreseen ? receipt : withoutAnswers(receipt));
   const outcome = step ? `${kind === "undo" ? "Undid" : "Redid"} ${step}` : `Nothing to ${kind}`;
   if (mine === messages) say(refused ? "" : outcome);
-  if (step) announce("stepped", { kind, path, wasForeseen: path === foreseen });
+  if (step) announce("stepped", { kind, path, has_changed_boxes, wasForeseen: path === foreseen });
   refreshOverview();
 }
 
@@ -58,7 +64,7 @@ function drawProject() {
 /** @param {{ action: Action, reason: string }} refusal */
 function describe({ action, reason }) {
   const paths = pathsIn(action);
-  const what = paths.length > 1 ? counted(paths.length, "image") : (paths[0] ?? action.kind);
+  const what = paths.length ? named(paths) : action.kind;
   return make("span", {}, `Not saved (${what}): ${reason}`);
 }
 

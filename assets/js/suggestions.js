@@ -2,7 +2,7 @@
 
 import { imageUrl } from "./api.js";
 import { make } from "./dom.js";
-import { percent } from "./words.js";
+import { percent, spoken } from "./words.js";
 
 export const PROMPT_ROWS = 4;
 const LATER_MS = 200;
@@ -14,32 +14,33 @@ const LATER_MS = 200;
  * @property {(place: number, againstRival: boolean) => void} explain
  */
 
-/** @type {(key: number, label: string, share: number, choose: Handlers["choose"], ...more: (Node | string)[]) => Node} */
+/** @type {(key: number, label: string, share: number | undefined, choose: Handlers["choose"], ...more: (Node | string)[]) => Node} */
 function row(key, label, probability, choose, ...more) {
   const bar = make("span", { className: "bar" });
-  bar.style.setProperty("--share", `${100 * probability}%`);
+  bar.style.setProperty("--share", `${100 * (probability ?? 0)}%`);
   const name = make("span", { className: "name" }, label);
   const button = make(
     "button",
     { className: "choice", onclick: () => choose(label) },
     make("kbd", {}, String(key)),
     name,
-    make("span", { className: "probability" }, percent(probability)),
+    make("span", { className: "probability" }, probability === undefined ? "" : percent(probability)),
     bar,
   );
   return make("li", {}, button, ...more);
 }
 
 /** @param {Suggestion} suggestion @param {number} place @param {boolean} hasRival @param {Handlers} handlers */
-function evidence({ label, examples }, place, hasRival, { compare, explain }) {
+function evidence({ label, examples, probability }, place, hasRival, { compare, explain }) {
   const thumbnails = examples.map((example) =>
     make("img", {
       src: imageUrl(example, "small"),
       alt: `Example of ${label}`,
-      title: `Compare with ${example.path}`,
+      title: `Compare with ${spoken(example.path)}`,
       onclick: () => compare(example, label),
     }),
   );
+  if (probability === undefined) return thumbnails;
   /** @param {string} text @param {boolean} againstRival */
   const ask = (text, againstRival) =>
     make("button", { className: "quiet", onclick: () => explain(place, againstRival) }, text);

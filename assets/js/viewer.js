@@ -2,6 +2,7 @@
 
 import { imageUrl } from "./api.js";
 import { make } from "./dom.js";
+import { spoken } from "./words.js";
 import { Zoom } from "./zoom.js";
 
 /** The fragment gives identical files different addresses without a second download. @type {typeof imageUrl} */
@@ -11,8 +12,8 @@ export class Viewer {
   /** The picture on show, until its full resolution has been asked for. @type {Picture | null} */
   #coarse = null;
 
-  /** @param {HTMLElement} frame */
-  constructor(frame) {
+  /** @param {HTMLElement} frame @param {(scale: number) => void} [onZoom] */
+  constructor(frame, onZoom) {
     const [image] = frame.getElementsByTagName("img");
     const layer = /** @type {HTMLElement} */ (image.parentElement);
     this.image = image;
@@ -20,6 +21,7 @@ export class Viewer {
     this.view = new Zoom(frame, () => {
       const { x, y, scale } = this.view;
       layer.style.transform = `translate(${x}px, ${y}px) scale(${scale})`;
+      onZoom?.(scale);
       if (scale > 1) this.#sharpen();
     });
     frame.ondblclick = (event) => (this.view.scale > 1 ? this.view.reset() : this.view.zoom(3, event));
@@ -28,11 +30,12 @@ export class Viewer {
   }
 
   /** @param {Picture} picture */
-  show(picture) {
+  show(picture, keepsZoom = false) {
     this.#coarse = picture;
-    this.view.reset();
     this.image.dataset.path = picture.path;
     this.image.src = address(picture, "screen");
+    if (!keepsZoom) this.view.reset();
+    else if (this.view.scale > 1) this.#sharpen();
   }
 
   get isBroken() {
@@ -54,7 +57,7 @@ export class Viewer {
 
 /** Open a picture over the screen. @param {Picture} picture @param {string} caption @param {HTMLElement} within */
 export function lookClosely(picture, caption, within) {
-  const layer = make("div", { className: "layer" }, make("img", { alt: picture.path, draggable: false }));
+  const layer = make("div", { className: "layer" }, make("img", { alt: spoken(picture.path), draggable: false }));
   const close = make("button", { className: "close", onclick: () => dialog.close() }, "Close ", make("kbd", {}, "Esc"));
   const figure = make("figure", { className: "viewer" }, layer, make("figcaption", {}, caption), close);
   const dialog = make("dialog", { className: "closeup", ariaLabel: "A close look" }, figure);

@@ -1,10 +1,23 @@
 // Numbers and states in the expert's words.
 
+import { frameName } from "./boxes.js";
+
 /** @type {Record<string, string>} */
 const STATUSES = { skipped: "Skipped", unsure: "Unsure", unusable: "Not usable" };
 
 /** @param {Decision} decision */
 export const standing = (decision) => decision.label ?? STATUSES[decision.status];
+
+/** A box is named by its frame. @param {string} item */
+export const spoken = (item) => (frameName(item) === item ? item : `a box in ${frameName(item)}`);
+
+/** One item by its name, or how many there are. @param {string[]} items */
+export function named(items) {
+  if (items.length === 1) return spoken(items[0]);
+  return items.every((item) => frameName(item) !== item)
+    ? counted(items.length, "box", "boxes")
+    : counted(items.length, "image");
+}
 
 /** @param {number} share */
 export const percent = (share) => (share < 0.005 ? "<1%" : `${Math.min(Math.round(100 * share), 99)}%`);

@@ -21,7 +21,7 @@ export class Zoom {
     this.#place(1, 0, 0);
   }
 
-  /** @param {number} factor @param {MouseEvent} [pointer] */
+  /** @param {number} factor @param {{ clientX: number, clientY: number }} [pointer] */
   zoom(factor, pointer) {
     const box = this.frame.getBoundingClientRect();
     const [x, y] = pointer ? [pointer.clientX - box.x, pointer.clientY - box.y] : [box.width / 2, box.height / 2];

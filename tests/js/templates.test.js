@@ -8,10 +8,13 @@ function namesIn(file, pattern) {
   return Array.from(text.matchAll(pattern), (match) => match[1]);
 }
 
+const MORE_SCRIPTS = { label: ["drawing", "filmstrip", "reasons"] };
+
 for (const screen of ["checks", "grid", "label", "map", "statusbar", "tuning"]) {
-  test(`the ${screen} template has every part that its script uses`, () => {
+  test(`the ${screen} template has every part that its scripts use`, () => {
     const present = namesIn(`templates/${screen}.html`, /data-part="(\w+)"/g);
-    const used = namesIn(`js/${screen}.js`, /\bpart\.(\w+)/g);
+    const scripts = [screen, ...(MORE_SCRIPTS[screen] ?? [])];
+    const used = scripts.flatMap((script) => namesIn(`js/${script}.js`, /\bpart\.(\w+)/g));
     assert.ok(used.length);
     for (const name of used) assert.ok(present.includes(name), name);
   });
