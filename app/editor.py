@@ -204,7 +204,7 @@ class Editor:
             decisions = self._store.state.decisions(files)
             for item, file in files.items():
                 if not (label := item in decisions and decisions[item].label):
-                    raise InputError(f"Label {item} before pinning it as an example.")
+                    raise InputError(f"Label {spoken(item)} before pinning it as an example.")
                 changes.append(Change("pinned" if pinned else "unpinned", file, label))
 
     def create_class(self, name: str) -> None:

@@ -13,6 +13,7 @@ from fieldmark.engine.arrays import Floats
 from fieldmark.engine.backbone.device import Placement, best_device
 from fieldmark.engine.backbone.pytorch import Backbone
 from fieldmark.engine.backbone.saliency import saliency
+from fieldmark.store.boxes import spoken
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import FieldmarkError, InputError
 from fieldmark.store.images.decode import decode
@@ -43,7 +44,7 @@ def explain(advice: Advice, path: str, label: str | int, rather_than: str | int 
     store = advice.store
     recipe, file = Recipe.of(store), store.cache.file(path)
     if file is None or path not in advice.model.rows:
-        raise InputError(f"{path!r} is not an embedded image of this project.")
+        raise InputError(f"{spoken(path)!r} is not an embedded image of this project.")
     projection = stored_projection(store.cache, recipe)
     if projection is None or advice.model.info.recipe != recipe.key:
         raise FieldmarkError(BACKBONE_CHANGED)
