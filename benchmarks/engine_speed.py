@@ -23,7 +23,7 @@ def measure(project, truth):
 
     def baseline():
         files = cache.embedded(recipe.key)
-        tokens = dict(zip(files.paths, vectors(cache, recipe, files.embedding_ids), strict=True))
+        tokens = dict(zip(files.items, vectors(cache, recipe, files.embedding_ids), strict=True))
         model = LogisticRegression().fit(
             [tokens[p] for p in labelled], [truth[p] for p in labelled]
         )

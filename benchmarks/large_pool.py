@@ -25,10 +25,10 @@ def real_classes(folders):
             values = np.hstack(
                 embeddings.descriptors(cache, Recipe(), files.embedding_ids), dtype="f4"
             )
-            for row, path in enumerate(files.paths):
+            for row, path in enumerate(files.items):
                 members[truth[path]].append(row)
             for name, rows in sorted(members.items()):
-                classes.append((name, [folder / files.paths[row] for row in rows], values[rows]))
+                classes.append((name, [folder / files.items[row] for row in rows], values[rows]))
             projection = cache.projection(Recipe().key)
     return classes[:CLASSES], projection
 

@@ -42,10 +42,10 @@ def by_cleanlab(features, labels, is_wrong):
 def compare(project, truth, count, seed):
     files, random = project.store.cache.embedded(Recipe().key), np.random.default_rng(seed)
     tokens = vectors(project.store.cache, Recipe(), files.embedding_ids).astype(np.float32)
-    true = np.unique([truth[path] for path in files.paths], return_inverse=True)[1]
+    true = np.unique([truth[path] for path in files.items], return_inverse=True)[1]
     rows = random.permutation(len(true))[:count]
     true = np.unique(true[rows], return_inverse=True)[1]
-    given, paths = swapped(tokens[rows], true, random), [files.paths[row] for row in rows]
+    given, paths = swapped(tokens[rows], true, random), [files.items[row] for row in rows]
     with blank_copy(project) as copy:
         copy.label({path: str(label) for path, label in zip(paths, given, strict=True)})
         advice = copy.live.current()
