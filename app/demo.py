@@ -7,6 +7,7 @@ from typing import Any
 
 from PIL import ExifTags, Image
 
+from fieldmark.app.project import Project
 from fieldmark.assets import trail
 from fieldmark.assets.animals import SPECIES
 from fieldmark.assets.moths import specimens
@@ -15,6 +16,7 @@ from fieldmark.store.drafts import check_free, draft_of
 SPECIMENS = 360
 BURSTS = 66
 DETECTIONS, CLASSES = "drawn-detections.json", "classes.csv"
+SIGNATURE = "drawn sample"
 DEPLOYMENTS = """\
 site,latitude,longitude,time zone,sampling design,capture method
 oak-wood,50.701,4.402,Europe/Brussels,targeted,activityDetection
@@ -52,6 +54,15 @@ def write_camera_sample(folder: Path, bursts: int = BURSTS) -> dict[str, list[tr
         (draft / DETECTIONS).write_text(json.dumps(_detections(animals_in), indent=1), "utf-8")
         (draft / "deployments.csv").write_text(DEPLOYMENTS, "utf-8")
     return animals_in
+
+
+def load_camera_sample(folder: Path) -> None:
+    """Give a new project in that folder the sample's boxes and classes."""
+    with Project.open(folder) as project:
+        if not project.store.log.revision():
+            # Under another name than the newcomer's, whose undo must not take them back.
+            project.import_labels(folder / DETECTIONS, annotator=SIGNATURE)
+            project.editor(SIGNATURE).load_classes(folder / CLASSES)
 
 
 def _exif(frame: trail.Frame) -> Image.Exif:

@@ -108,17 +108,31 @@ class Preset(StrEnum):
     paper = "paper"
 
 
+class Sample(StrEnum):
+    moths = "moths"
+    camera_trap = "camera-trap"
+
+
 class Include(StrEnum):
     predicted = "predicted"
 
 
 @cli.command()
-def demo(port: Port = None, no_browser: NoBrowser = False, device: Device = "auto") -> None:
-    """Label a sample of drawn moths."""
-    folder = Path(typer.get_app_dir("fieldmark")) / "drawn-moths"
+def demo(
+    sample: Annotated[Sample, typer.Argument(help="moths or camera-trap.")] = Sample.moths,
+    port: Port = None,
+    no_browser: NoBrowser = False,
+    device: Device = "auto",
+) -> None:
+    """Label a drawn sample: moths, or a camera-trap survey with bursts and boxes."""
+    folder = Path(typer.get_app_dir("fieldmark")) / f"drawn-{sample}"
+    typer.echo(f"The drawn sample is in {folder}")
     if not folder.exists():
-        typer.echo(f"Drawing the sample into {folder}")
-        app.demo.write_sample(folder)
+        (app.demo.write_sample if sample is Sample.moths else app.demo.write_camera_sample)(folder)
+    if sample is Sample.moths:
+        typer.echo("For one with bursts and boxes, run 'fieldmark demo camera-trap'.")
+    else:
+        app.demo.load_camera_sample(folder)
     label(folder, port=port, no_browser=no_browser)
 
 
