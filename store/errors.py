@@ -12,6 +12,10 @@ class InputError(FieldmarkError, ValueError):
     """A file, path or name that cannot be used as given."""
 
 
+class IncompleteError(InputError):
+    """A format needs more than the project has. Each line after the first names one thing."""
+
+
 class FolderAwayError(InputError):
     """The image folder is not there for now, as when its disk is unplugged."""
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import takewhile
 from typing import NamedTuple
 
+from fieldmark.store.boxes import parse_item
 from fieldmark.store.records import loosely
 
 # Without letter case and punctuation, the surest first.
@@ -51,9 +52,9 @@ def find_sites(
     by_folder, guessed = _by_layout(distinct, classes, root), set[str]()
     told = {folder: site for folder in distinct if (site := _listed(f"{root}/{folder}", listed))}
     found, beside = {}, defaultdict(set)
-    for path in folders.keys() & columns.keys():
+    for path in sorted(folders.keys() & columns.keys()):
         if name := cell(columns[path], SITE_HEADINGS):
-            found[path] = listed.get(parts_of(name), name)
+            found[path] = listed.setdefault(parts_of(name), name)
             beside[by_folder[folders[path]]].add(found[path])
     # A frame that the imported table left out is where all the others of its folder are.
     shared = {place: min(names) for place, names in beside.items() if len(names) == 1}
@@ -64,6 +65,15 @@ def find_sites(
         found[path] = site
     has_cards = any(CARD.fullmatch(name) for folder in distinct for name in folder.split("/"))
     return Sites(found, guessed, has_cards)
+
+
+def by_frame(columns: Mapping[str, Mapping[str, str]]) -> dict[str, Mapping[str, str]]:
+    """A table of boxes gives a frame's site and time on the rows of its boxes."""
+    found: dict[str, Mapping[str, str]] = {}
+    for item, cells in columns.items():
+        path, box = parse_item(item)
+        found[path] = {**cells, **found.get(path, {}), **({} if box else cells)}
+    return found
 
 
 def cell(cells: Mapping[str, str], headings: tuple[str, ...]) -> str:
@@ -101,7 +111,7 @@ def _by_layout(folders: set[str], classes: Collection[str], root: str) -> dict[s
         for depth, name in enumerate(folder.split("/")):
             levels[depth].add(loosely(name))
     # One station may be called Badger.
-    of_classes = {depth for depth, own in levels.items() if 2 * len(own & names) >= len(own)}
+    of_classes = {depth for depth, own in levels.items() if 2 * len(own & names) > len(own)}
     places = {
         folder: [
             name

@@ -105,7 +105,7 @@ def export(
     data, remarks, left_out = _assemble(live, options, format)
     data = format.arranged(data)
     checks = [" ".join(of_accuracy(accuracy(store))), *of_acceptances(store)]
-    remarks += (told := format.remarks(data))
+    remarks += field_work.choices(format_name, options.event_gap) + (told := format.remarks(data))
     write_export(out, format, data, data_card(data, checks + remarks + _lost(left_out, None)))
     for remark in told + _lost(left_out, NAMED):
         notify(remark)

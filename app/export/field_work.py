@@ -9,7 +9,7 @@ from fieldmark.store.errors import InputError
 from fieldmark.store.formats.data_set import DataSet
 from fieldmark.store.formats.exporting import Format
 from fieldmark.store.formats.field_formats import FIELD_FORMATS, FieldFormat
-from fieldmark.store.formats.survey import Survey, survey_of
+from fieldmark.store.formats.survey import USUAL_GAP_MINUTES, Survey, survey_of
 
 LONGEST_GAP_MINUTES = 366 * 24 * 60
 FOR_TRAINING = ("split", "soft_labels", "embeddings", "link")
@@ -41,3 +41,11 @@ def formats(store: Store, chosen: str | None, options: Mapping[str, Any]) -> dic
         )
 
     return {name: as_format(own) for name, own in FIELD_FORMATS.items()}
+
+
+def choices(chosen: str | None, gap: float | None) -> list[str]:
+    """For the card, since a paper's methods must state them."""
+    if not (chosen in FIELD_FORMATS and FIELD_FORMATS[chosen].has_events):
+        return []
+    minutes = USUAL_GAP_MINUTES if gap is None else gap
+    return [f"A species starts a new event after more than {minutes:g} minutes without it."]

@@ -18,6 +18,7 @@ from fieldmark.store.directory import Store
 from fieldmark.store.errors import InputError
 from fieldmark.store.formats.deployments import read_deployments, sites_of, usual_table
 from fieldmark.store.records import TRUSTED
+from fieldmark.store.sites import by_frame
 
 
 class SiteFigures(NamedTuple):
@@ -32,13 +33,15 @@ class SiteFigures(NamedTuple):
 
     @property
     def weakness(self) -> tuple[bool, float, str]:
-        """Sorts the weakest first: by the lower of what was measured and what the model thinks."""
-        rates = [self.confidence or 0, *([self.accuracy.estimate] if self.accuracy else [])]
+        """Sorts the weakest first: by the lower of what was measured and what is expected."""
+        # Of what is unlike all that it has learnt, a model can be sure and wrong.
+        expected = (self.confidence or 0) * (1 - (self.unfamiliar or 0))
+        rates = [expected, *([self.accuracy.estimate] if self.accuracy else [])]
         return not self.predicted, min(rates), self.name
 
 
 def site_figures(advice: Advice) -> list[SiteFigures]:
-    """Weakest first. None unless there are several sites."""
+    """Weakest first. Empty unless there are several sites."""
     names, numbers = _numbered(advice.model, advice.store, _stamp(advice.store))
     if not names:
         return []
@@ -83,6 +86,11 @@ def at_site(advice: Advice, name: str) -> Mask:
     return numbers == (names.index(name) if name in names else -1)
 
 
+def real_sites(store: Store) -> dict[str, str]:
+    """By path. Subfolders are sites only where cameras filled them. Else they may be anything."""
+    return _real_sites(store, _stamp(store))
+
+
 def _stamp(store: Store) -> str:
     """Changes with anything that decides the sites."""
     table, classes = usual_table(store), [own.name for own in store.state.classes()]
@@ -93,7 +101,7 @@ def _stamp(store: Store) -> str:
 @lru_cache(maxsize=1)
 def _numbered(model: Model, store: Store, stamp: str) -> tuple[list[str], Ints]:
     """The sites, and each row's number among them. One past the last stands for none."""
-    sites = _real_sites(store, stamp)
+    sites = real_sites(store)
     numbers = {name: number for number, name in enumerate(sorted(set(sites.values())))}
     if len(numbers) < 2:
         return [], np.zeros(len(model.items), dtype=int)
@@ -103,9 +111,8 @@ def _numbered(model: Model, store: Store, stamp: str) -> tuple[list[str], Ints]:
 
 @lru_cache(maxsize=1)
 def _real_sites(store: Store, stamp: str) -> dict[str, str]:
-    """Subfolders are sites only where cameras filled them. Else they may be anything."""
     paths = {parse_item(item)[0] for item in store.cache.readable_items()}
-    columns, sites = store.state.columns(), None
+    columns, sites = by_frame(store.state.columns()), None
     # An export says what is wrong with the table. This screen does without it.
     with suppress(InputError, OSError):
         sites = sites_of(store, paths, columns, read_deployments(usual_table(store)))

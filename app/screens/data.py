@@ -7,6 +7,8 @@ from fieldmark.app.templates import render
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import InputError
 from fieldmark.store.formats.exporting import FORMATS
+from fieldmark.store.formats.field_formats import FIELD_FORMATS
+from fieldmark.store.formats.survey import USUAL_GAP_MINUTES
 from fieldmark.store.records import ClassId, class_name, loosely
 from fieldmark.store.words import counted
 
@@ -14,9 +16,15 @@ SKIPPED_SHOWN = 500
 REFUSALS_SHOWN = 10
 # Each one's title, and the name of its download.
 EXPORTS = {
-    name: (format.title, f"labels{format.suffix}" if format.suffix else "labelled-images")
-    for name, format in FORMATS.items()
-} | {"model": ("The model, to use elsewhere (ONNX)", "model")}
+    **{
+        name: (format.title, f"labels{format.suffix}" if format.suffix else "labelled-images")
+        for name, format in FORMATS.items()
+    },
+    **{name: (format.title, format.download) for name, format in FIELD_FORMATS.items()},
+    "model": ("The model, to use elsewhere (ONNX)", "model"),
+}
+WITH_EVENTS = [name for name, format in FIELD_FORMATS.items() if format.has_events]
+EVENT_GAP = USUAL_GAP_MINUTES
 
 
 def class_table(store: Store) -> str:

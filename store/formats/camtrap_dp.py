@@ -8,17 +8,16 @@ from importlib.metadata import version
 from pathlib import Path
 
 from fieldmark.store.boxes import Box, item_name
-from fieldmark.store.choices import LISTED
-from fieldmark.store.errors import InputError
+from fieldmark.store.errors import IncompleteError
 from fieldmark.store.formats import events, tables
-from fieldmark.store.formats.camtrap_places import END, START, Missing, Placed, place_frames
+from fieldmark.store.formats.camtrap_places import END, NO_FIT, START, Missing, Placed, place_frames
 from fieldmark.store.formats.data_set import Record, plain, write_json
 from fieldmark.store.formats.survey import Survey
 from fieldmark.store.images.folder import EXPORT_MANIFEST
 from fieldmark.store.labels.classes import Class
 from fieldmark.store.records import TRUSTED, Prediction
 from fieldmark.store.sites import cell
-from fieldmark.store.words import tallied
+from fieldmark.store.words import EXAMPLES_SHOWN, tallied
 
 STANDARD = "https://raw.githubusercontent.com/tdwg/camtrap-dp/1.0.2"
 PACKAGE = "datapackage.json"
@@ -54,8 +53,8 @@ TYPES = {
 MEDIA_TYPES = {"jpg": "jpeg", "jpe": "jpeg", "jfif": "jpeg", "tif": "tiff"}
 NO_NAME = "Classes without a scientific name (give it on the Data screen, or in a class list)"
 NO_TABLE = (
-    "A deployments table, as deployments.csv in the image folder or by --deployments, with the "
-    "columns site, latitude, longitude, time zone, sampling design and capture method."
+    "No deployments table, as deployments.csv in the image folder or by --deployments. Its "
+    "columns are site, latitude, longitude and time zone."
 )
 
 
@@ -87,21 +86,26 @@ def _complete(survey: Survey) -> list[Placed]:
     missing: Missing = defaultdict(list)
     placed = place_frames(survey, missing)
     for frame in survey.frames:
-        if frame.file and not frame.taken and (frame.rows or frame.unlabelled):
+        if frame.is_usable and not frame.taken:
             missing[events.UNDATED].append(frame.path)
         for own in map(survey.classes.__getitem__, survey.sightings(frame)):
             if _type(own) == "animal" and not own.scientific_name and plain(own.name) != "animal":
                 missing[NO_NAME].append(own.name)
     lines = [NO_TABLE] * (not survey.table)
-    lines += [f"{line}." for line in tallied({k: sorted({*v}) for k, v in missing.items()}, LISTED)]
+    for kind, names in missing.items():
+        # Each site and class is a thing to do. Frames are put right many at a time.
+        shown = EXAMPLES_SHOWN if kind in (events.UNDATED, NO_FIT) else len(names)
+        lines += [f"{line}." for line in tallied({kind: sorted({*names})}, shown)]
     rows = [row.cells for row in survey.deployments]
     for heading, words in CHOICES.items():
         if not (given := _chosen(rows, heading)) or (len(given) > 1 and "design" in heading):
-            lines.append(f"A column '{heading}' in that table, with one of {', '.join(words)}.")
+            lines.append(f"No usable '{heading}' in the deployments table: {', '.join(words)}.")
     if not _contributors(survey):
-        lines.append("A column 'contact' in that table, with a person's or institute's name.")
+        lines.append("No 'contact' in the deployments table: a person's or institute's name.")
     if lines or not placed:
-        raise InputError("\n- ".join(["Camtrap DP still needs:", *(lines or ["A usable frame."])]))
+        raise IncompleteError(
+            "\n".join(["Camtrap DP needs more than there is:", *(lines or ["No usable frame."])])
+        )
     return placed
 
 

@@ -70,8 +70,8 @@ def place_frames(survey: Survey, missing: Missing) -> list[Placed]:
             fitting = [own for own in _named(frame, rows) if own.covers(frame.taken)]
             if len(fitting) == 1:
                 fitting[0].frames[frame.path] = fitting[0].zoned(frame.taken)
-            else:
-                missing[NO_FIT].append(frame.path)
+            elif frame.is_usable:
+                missing[NO_FIT].append(f"{frame.path} at {frame.taken}")
     return [
         own for rows in by_site.values() for own in rows if own.frames or (own.start and own.end)
     ]

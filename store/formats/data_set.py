@@ -25,6 +25,7 @@ OWN_COLUMNS = (
     *(*COLUMNS, "maybe_new", "taken", "split", "soft_labels"),
     *("embedding", "copy", "file_name", "image"),
 )
+TAXON_COLUMNS = ("scientific_name", "taxon_id")
 IMPORTED = " (imported)"
 WORKBOOK_SUFFIXES = (".xlsx", ".xlsm")
 MAX_CELL = 2000
@@ -92,7 +93,9 @@ class DataSet:
 
     @cached_property
     def _own_headings(self) -> list[str]:
+        classes = [self.known_classes.get(name) for name in self.classes]
         optional = {
+            **{name: any(getattr(own, name, "") for own in classes) for name in TAXON_COLUMNS},
             **dict.fromkeys(Box._fields, any(row.box for row in self.rows)),
             "burst": any(row.burst for row in self.rows),
             "maybe_new": any(row.maybe_new is not None for row in self.rows),
@@ -106,7 +109,7 @@ class DataSet:
     def extra_headings(self) -> dict[str, str]:
         """What each imported column is called. One called `burst` is what decided the bursts."""
         names = dict.fromkeys(name for row in self.rows for name in self.cells(row))
-        taken = {*Box._fields} & {*self._own_headings}
+        taken = set(map(plain, {*Box._fields, *TAXON_COLUMNS} & {*self._own_headings}))
         return {n: n + IMPORTED if is_own_column(n) or plain(n) in taken else n for n in names}
 
     @cached_property
@@ -123,6 +126,10 @@ class DataSet:
                 "source": row.source,
                 "annotator": row.annotator,
                 "labelled_at": row.labelled_at,
+                **{
+                    n: getattr(self.known_classes.get(row.label or ""), n, "")
+                    for n in TAXON_COLUMNS
+                },
                 "burst": row.burst,
                 "maybe_new": None if row.maybe_new is None else str(row.maybe_new).lower(),
                 "taken": file and file.taken,
@@ -173,7 +180,8 @@ def incoming(record: Mapping[str, Any], origin: str) -> IncomingLabel:
     if label.strip() and not path.strip():
         raise InputError(f"{origin}: the label {label!r} has no path.")
     # Beside a source, the other standard columns are an export's own, not facts of the image.
-    ours = OWN_COLUMNS if "source" in record else ("path", "label")
+    ours: tuple[str, ...] = OWN_COLUMNS if "source" in record else ("path", "label")
+    ours += TAXON_COLUMNS if "labelled_at" in record else ()
     columns = {
         as_text(name, origin): text
         for name, value in record.items()

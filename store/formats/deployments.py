@@ -16,7 +16,7 @@ ID_HEADINGS = ("deploymentid", "deployment")
 FOLDER_HEADINGS = ("folder", "directory", "relativepath", "path")
 LATITUDE = ("latitude", "lat", "decimallatitude")
 LONGITUDE = ("longitude", "lon", "long", "lng", "decimallongitude")
-ANGLE = re.compile(r"([+-]?)([\d.]+) *(?:° *(?:([\d.]+) *' *(?:([\d.]+) *\")?)?)?")
+ANGLE = re.compile(r"([+-]?)([\d.]+(?:E[+-]\d+)?) *(?:° *(?:([\d.]+) *' *(?:([\d.]+) *\")?)?)?")
 TYPED_MARKS = str.maketrans(",º\N{MINUS SIGN}\N{PRIME}\N{DOUBLE PRIME}", ".°-'\"")
 
 

@@ -16,7 +16,7 @@ from fieldmark.store.formats.kept_rows import Kept, kept_in
 from fieldmark.store.formats.times import read_time
 from fieldmark.store.labels.classes import Classes
 from fieldmark.store.records import ImageFile, Prediction
-from fieldmark.store.sites import Sites, cell
+from fieldmark.store.sites import Sites, by_frame, cell
 from fieldmark.store.words import tallied
 
 USUAL_GAP_MINUTES = 30
@@ -40,6 +40,10 @@ class Frame:
     rows: Sequence[Prediction]
     unlabelled: Sequence[Box | None]
     """Its items that are usable and have no label to hand in."""
+
+    @property
+    def is_usable(self) -> bool:
+        return bool(self.file and (self.rows or self.unlabelled))
 
     @cached_property
     def written_time(self) -> str:
@@ -116,7 +120,7 @@ class Survey:
 def survey_of(
     store: Store, rows: Sequence[Prediction], gap_minutes: float | None, table: Path | None
 ) -> Survey:
-    files, columns = store.cache.files(), store.state.columns(with_kept_rows=True)
+    files, columns = store.cache.files(), by_frame(store.state.columns(with_kept_rows=True))
     files |= {file.path: store.folder.dated(file) for file in store.cache.undated()}
     labelled, unlabelled = defaultdict(list), defaultdict[str, list[Box | None]](list)
     for row in rows:

@@ -33,6 +33,7 @@ def test_forms_outlive_the_server(small, tmp_path, start_app, open_screen):
     screen.go_to("Data")
     page.get_by_role("button", name="Edit Wigeon").click()
     page.get_by_label("How to recognise it").fill("A pale crown")
+    page.get_by_label("Scientific name").fill("Mareca penelope")
     upload(page, "Choose a table", tmp_path / "in.csv")
     expect(page.get_by_text("It has no labels, so only its columns are imported.")).to_be_visible()
     page.get_by_label("Label column").select_option("=Art")
@@ -49,6 +50,7 @@ def test_forms_outlive_the_server(small, tmp_path, start_app, open_screen):
     expect(page.get_by_text("Undo takes them all back")).to_be_hidden()
     press(page, "Save changes", says="Changed Eurasian Wigeon.")
     assert classes()["Eurasian Wigeon"].description == "A pale crown"
+    expect(page.get_by_role("cell", name="Mareca penelope")).to_be_visible()
 
     page.get_by_label("New class").fill("teal")
     press(page, "Add class", says="already a class called 'Teal'")
@@ -68,6 +70,16 @@ def test_forms_outlive_the_server(small, tmp_path, start_app, open_screen):
     press(page, "Load classes", says="Loaded 2 classes.")
     assert {own.name for own in classes()} == {"Eurasian Wigeon", "Gadwall", "Teal", "Smew"}
     assert classes()["Gadwall"].parent == "Mareca"
+    page.get_by_role("button", name="Edit Smew").click()
+    page.get_by_label("nothing here”").check()
+    press(page, "Save changes", says="Changed Smew.")
+    assert classes().nothing.name == "Smew"
+
+    expect(page.get_by_label("Minutes between events")).to_be_hidden()
+    page.get_by_label("Format").click()
+    page.get_by_role("option", name="Camtrap DP").click()
+    expect(page.get_by_label("Minutes between events")).to_be_visible()
+    press(page, "Export", says="Classes without a scientific name")
 
 
 def test_folders_on_a_shared_server(tmp_path, make_images, start_app, open_screen):

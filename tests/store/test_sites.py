@@ -6,7 +6,7 @@ import pytest
 
 from fieldmark.store.formats.deployments import read_degrees
 from fieldmark.store.formats.times import read_time, read_zone
-from fieldmark.store.sites import find_sites
+from fieldmark.store.sites import by_frame, find_sites
 
 
 def sites(folders, columns=None, known=None):
@@ -29,7 +29,7 @@ def sites(folders, columns=None, known=None):
         ("A/Deployment_20240319/Cam1 A/Deployment_20240425/Cam1 B/Cam1", "A/Cam1 A/Cam1 B/Cam1"),
         ("A/fox A/badger B/fox B/hare", "A A B B"),
         ("train/fox val/badger", "top top"),
-        ("Badger Oak Pond", "Badger Oak Pond"),
+        ("Badger Pond", "Badger Pond"),
     ],
 )
 def test_sites_from_folders(folders, expected):
@@ -42,6 +42,9 @@ def test_a_column_comes_before_the_table_and_that_before_the_folders():
     found = sites("a a/Card2 b cards/C/Card1 D/left D/right e", columns, known)
     assert found == "X Y Seven Creek D D e"
     assert sites("a/Card1 a/Card2 b", {0: {"site": "X"}}) == "X X b"
+    assert sites("a b", {0: {"site": "Pond"}, 1: {"site": "pond"}}) == "Pond Pond"
+    columns = {"1.JPG@0,0,5,5": {"site": "X", "sex": "f"}, "1.JPG": {"site": "Y"}}
+    assert by_frame(columns) == {"1.JPG": {"site": "Y", "sex": "f"}}
 
 
 def test_times_that_read_one_way_only():

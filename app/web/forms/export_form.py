@@ -14,7 +14,7 @@ from fieldmark.app.project import Project
 from fieldmark.app.screens import data
 from fieldmark.app.templates import render
 from fieldmark.app.web.parts import errors_on_screen, heading, panel
-from fieldmark.store.errors import InputError
+from fieldmark.store.errors import IncompleteError, InputError
 from fieldmark.store.words import counted
 
 SOURCES = [
@@ -35,6 +35,9 @@ def build(project: Project) -> None:
         sources = gr.CheckboxGroup(
             SOURCES, value=[name for _, name in SOURCES[:3]], label="Include"
         )
+    with gr.Row(visible=False) as for_events:
+        gap = gr.Number(data.EVENT_GAP, label="Minutes between events", minimum=0, min_width=90)
+        table = gr.File(label="Deployments table, if not in the image folder", height=130, scale=2)
     with gr.Accordion("More options", open=False):
         floor = gr.Slider(0, 100, 0, step=1, label="Leave out guesses under this confidence (%)")
         extras = gr.CheckboxGroup(EXTRAS, label="Add")
@@ -58,7 +61,12 @@ def build(project: Project) -> None:
         with errors_on_screen(), tempfile.TemporaryDirectory() as scratch:
             if not project.status().labelled:
                 raise InputError("There is nothing to export yet. Label some images first.")
-            revision, title = project.store.log.revision(), write(Path(scratch), remarks)
+            try:
+                revision, title = project.store.log.revision(), write(Path(scratch), remarks)
+            except IncompleteError as error:
+                # A list to work through must stay on screen.
+                yield render("notices", lines=str(error).splitlines(), is_alarm=True)
+                return
             files = [_zipped(p) if p.is_dir() else p for p in sorted(Path(scratch).iterdir())]
             kept = {file.name: str(download.move_resource_to_block_cache(file)) for file in files}
         links = {name: f"/gradio_api/file={quote(path)}" for name, path in kept.items()}
@@ -70,6 +78,7 @@ def build(project: Project) -> None:
             return "The model"
         data.refuse_empty_export(project.store, form[sources])
         each, together = form[held_out] or 0, (form[group_by] or "").strip()
+        of_events = {"event_gap": form[gap], "deployments": form[table]}
         count = project.export(
             folder / data.EXPORTS[form[format]][1],
             form[format],
@@ -80,6 +89,7 @@ def build(project: Project) -> None:
             group_by=together,
             seed=form[seed] or 0,
             **dict.fromkeys(form[extras] or (), True),
+            **(of_events if form[format] in data.WITH_EVENTS else {}),
         )
         if not count:
             unsure = f"No guess has {form[floor]}% confidence, which More options asks for."
@@ -94,14 +104,18 @@ def build(project: Project) -> None:
     def exported(form: dict[Any, Any]) -> Iterator[str]:
         yield from offered(partial(write_export, form))
 
+    def show_options(name: str) -> gr.Row:
+        return gr.Row(visible=name in data.WITH_EVENTS)
+
     def reported() -> Iterator[str]:
         yield from offered(write_report)
 
-    fields: set[Any] = {format, sources, floor, extras, held_out, group_by, seed}
+    fields: set[Any] = {format, sources, floor, extras, held_out, group_by, seed, gap, table}
     writing = [
         export.click(exported, fields, download, show_progress="hidden"),
         report.click(reported, None, download, show_progress="hidden"),
     ]
+    format.change(show_options, format, for_events, show_progress="hidden")
     for event in writing:
         event.failure(None, None, download, js="() => ''")
     gr.on([field.change for field in fields], None, None, download, js="() => ''")

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from fieldmark.app import Project
-from fieldmark.app.demo import CLASSES, write_camera_sample
+from fieldmark.app.demo import load_camera_sample, write_camera_sample
 from fieldmark.store.errors import InputError
 from fieldmark.store.formats.events import find_events
 from fieldmark.store.formats.survey import Frame, survey_of
@@ -78,7 +78,7 @@ def test_events_count_each_animal_once(survey, make_images):
     ]
     assert said[0].startswith("Frames with something still unlabelled") and B2 in said[0]
     card = survey.store.folder.root.with_name("out-events.data-card.txt").read_text()
-    assert said[0] in card
+    assert said[0] in card and "more than 30 minutes" in card
     assert events(survey, event_gap=31)[0] == "A 1 fox 2 3 accepted"
 
     make_images(survey.store.folder.root, "B/scan.png")
@@ -169,18 +169,22 @@ def test_camtrap_dp_lists_all_that_is_missing_and_then_holds_every_frame(survey)
         {"scientificName": "Lepus"},
     ]
     assert package["project"]["samplingDesign"] == "targeted"
+    first = rows_of(plain := hand_in(survey, "csv"))[0]
+    assert (first["scientific_name"], first["taxon_id"]) == ("Vulpes vulpes", "5219243")
+    assert "taxon_id" not in survey.import_labels(plain, dry_run=True).column_names
 
 
 def test_the_drawn_survey_gives_its_true_events(tmp_path):
     truth = write_camera_sample(tmp_path / "drawn", bursts=11)
+    for _ in range(2):
+        load_camera_sample(tmp_path / "drawn")
     with Project.open(tmp_path / "drawn") as project:
-        project.scan()
-        editor = project.editor("simulated")
-        editor.load_classes(tmp_path / "drawn" / CLASSES)
-        boxes = editor.add_boxes({path: [one.box for one in truth[path]] for path in truth})
-        animals = [one.species for path in truth for one in truth[path]]
-        editor.label(dict(zip(boxes, animals, strict=True)))
-        editor.label_nothing(path for path in truth if not truth[path])
+        editor, found = project.editor("simulated"), project.predictions()
+        animals = {(path, one.box): one.species for path in truth for one in truth[path]}
+        answers = {p.item: animals.pop((p.path, p.box), "empty") for p in found}
+        stones = [p for p in found if p.box and answers[p.item] == "empty"]
+        assert (len(stones), len(animals), len({p.burst for p in found})) == (2, 1, 11)
+        editor.label(answers)
         totals, said = Counter(), []
         for row in rows_of(hand_in(project, "events", said)):
             totals[row["scientific_name"]] += int(row["count"])

@@ -158,6 +158,12 @@ def test_class_lists(tmp_path, suffix, rows, parent):
     assert (list(classes), classes["Jay"].parent) == (["Jay", "Gull, young"], parent)
 
 
+def test_a_class_list_gives_scientific_names(tmp_path):
+    (file := tmp_path / "taxa.csv").write_text("Scientific name;taxonID;Common name\nPica;7;Pie\n")
+    assert read_class_list(file) == {"Pie": ("", "", "Pica", "7")}
+    assert read_class_list(file, "Scientific name") == {"Pica": ("", "", "Pica", "7")}
+
+
 def test_any_name_can_be_in_a_plain_class_list(tmp_path):
     names = ['"Peace" rose', "Jay", "Species", "Gull, young", "Tern, young"]
     (file := tmp_path / "classes.csv").write_text("\n".join(names))
