@@ -4,7 +4,7 @@ from bisect import bisect_left
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import betaincinv, gammaln, logsumexp
+from scipy.special import betaincinv, gammaln
 
 from fieldmark.engine.arrays import Floats
 
@@ -24,7 +24,8 @@ def most_in_set(seen: int, drawn: int, size: int, tail: float = TAIL) -> int:
         hits = np.arange(max(drawn - (size - members), 0), seen + 1, dtype=float)
         ways = log_orderings(members, hits) + log_orderings(size - members, drawn - hits)
         places = log_orderings(drawn, hits) - gammaln(hits + 1)
-        return bool(logsumexp(ways + places) - log_orderings(size, drawn) <= np.log(tail))
+        # Not by SciPy's logsumexp, which fails while another thread is importing PyTorch.
+        return bool(np.logaddexp.reduce(ways + places) - log_orderings(size, drawn) <= np.log(tail))
 
     return bisect_left(range(size - (drawn - seen) + 1), True, lo=seen, key=is_unlikely) - 1
 
