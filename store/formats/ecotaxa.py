@@ -33,13 +33,16 @@ def read_labels(
 ) -> Iterator[IncomingLabel]:
     """Only what a person has validated is a label."""
     status, types = headings.get(plain(STATUS)), list[str]()
+    places: dict[tuple[str, ...], int] = {}
     # An export without images names only the objects, after which their files are called.
     path = roles["path"]._replace(usual=[*roles["path"].usual, ("objectid",)])
     for row, kept in read_rows(sheet, {**roles, "path": path}, TOOL):
         if row.path.strip().lower() in TYPES:
             types = kept.lines[0]
             continue
-        row = kept._replace(types=types).beside(row)
+        # A row that is there twice says the same twice.
+        place = places.setdefault(tuple(kept.lines[0]), kept.place)
+        row = kept._replace(types=types, place=place).beside(row)
         match row.columns.get(status, "").lower() if status else "validated":
             case "validated" | "v":
                 yield row

@@ -92,6 +92,8 @@ def _relabelled(rows: list[Cells], counts: dict[str, int | None], column: str) -
         by_old[_key(row.get(column, ""))].append(row)
     unnamed = by_old.pop("", [])[:1]
     gone = [own for old, own in by_old.items() if old not in map(_key, counts)]
+    if gone and 0 in counts.values():  # Nothing is there, so every row was wrong.
+        gone = [[row for own in gone for row in own]]
     for name, count in counts.items():
         if _key(name) in by_old:
             continue

@@ -226,6 +226,8 @@ def test_timelapse_comes_back_as_it_came(survey):
     ]
     assert hand_in(survey, "timelapse").read_text().splitlines()[:7] == lines
     assert events(survey)[0] == "A 1 rat 3 1 expert"
+    survey.label({A1: "empty"})
+    assert [row["Animal"] for row in rows_of(hand_in(survey, "timelapse"))[4:6]] == ["empty"] * 2
 
 
 ECOTAXA = """\
@@ -246,7 +248,7 @@ def test_ecotaxa_comes_back_as_it_came(small):
         "a.png\ta.png\tOithona\tvalidated",
     ]
     small.editor().undo()
-    take_in(small, ECOTAXA, "ecotaxa_export.tsv")
+    take_in(small, ECOTAXA + ECOTAXA.splitlines()[-1], "ecotaxa_export.tsv")
     assert hand_in(small, "ecotaxa").read_text().startswith(ECOTAXA)
     small.label({"a.jpg": "Oithona", "a.png": "Oithona"})
     take_in(small, "path,label,source\nsouth/café.JPG,egg,accepted\n")
