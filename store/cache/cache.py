@@ -140,6 +140,13 @@ class Cache:
         own = "burst = (SELECT burst FROM files WHERE item = ?)"
         return self._files_where(f"{own} AND {READABLE} ORDER BY taken, path, id", item)
 
+    def burst_frames(self) -> list[tuple[str, str, str]]:
+        """The path, burst and hash of each frame of a burst that is an item, in order of time."""
+        sql = (
+            f"SELECT item, burst, hash FROM files WHERE burst NOT NULL AND {READABLE} AND {FRAMES}"
+        )
+        return self._db.rows(f"{sql} AND hash NOT NULL ORDER BY burst, taken, item")
+
     def set_bursts(self, bursts: Mapping[str, str]) -> None:
         with self._db.transaction():
             before = self.bursts()
@@ -271,9 +278,14 @@ class Cache:
             WHERE e.recipe = ? AND e.hash = files.hash || box"""
         return dict(self._db.rows(sql, recipe))
 
+    def embeddings_under(self, recipe: str) -> dict[str, tuple[int, int]]:
+        """The id and the size of each, by what it was stored under."""
+        sql = "SELECT hash, id, length(data) FROM embeddings WHERE recipe = ?"
+        return {name: (number, size) for name, number, size in self._db.rows(sql, recipe)}
+
     def add_embeddings(self, recipe: str, by_hash: Mapping[str, bytes]) -> None:
         sql = "INSERT OR IGNORE INTO embeddings (recipe, hash, data) VALUES (?, ?, ?)"
-        has_projection = "SELECT 1 FROM projections WHERE recipe IN (?1, replace(?1, '/views', ''))"
+        has_projection = "SELECT 1 FROM projections WHERE instr(? || '/', recipe || '/') = 1"
         with self._db.transaction():
             # They would lie among others that the next projection makes.
             if by_hash and not self._db.value(has_projection, recipe):
@@ -288,6 +300,10 @@ class Cache:
             self._db.run(f"UPDATE files SET problem = ? WHERE item {LISTED}", problem, paths)
             self._db.run(f"DELETE FROM embeddings WHERE id {LISTED}", listed(ids))
             self.note_pool_change(by_loss=True)
+
+    def drop_embeddings(self, ids: Sequence[int]) -> None:
+        """Those that no file is joined to."""
+        self._db.run(f"DELETE FROM embeddings WHERE id {LISTED}", listed(ids))
 
     def recipes(self) -> set[str]:
         """Those that anything is embedded under."""

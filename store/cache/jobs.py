@@ -14,6 +14,7 @@ from fieldmark.store.errors import FieldmarkError, FolderAwayError, StorageError
 Kind = Literal[
     "scanning",
     "embedding",
+    "finding subjects",
     "second views",
     "backing up",
     "clearing",
