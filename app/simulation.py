@@ -11,6 +11,7 @@ from matplotlib.figure import Figure
 from fieldmark.app.embedding.recipe import Recipe
 from fieldmark.app.project import Project
 from fieldmark.engine.learning.settings import Settings
+from fieldmark.store.bursts import burst_gap
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import InputError
 from fieldmark.store.images.folder_levels import folder_labels
@@ -48,13 +49,16 @@ def usual_budgets(images: int) -> list[int]:
 
 @contextmanager
 def blank_copy(project: Project) -> Iterator[Project]:
-    """A passing project with the same images and embeddings, and no labels."""
+    """A passing project with the same images, boxes and embeddings, and no labels."""
     with tempfile.TemporaryDirectory() as directory:
         project.store.cache.copy_embeddings_to(Path(directory) / "cache.db")
         with Project(Store(Path(directory), project.store.folder.root)) as copy:
             # A fine-tuned backbone has seen labels.
             *tuned, untuned = Recipe.of(project.store).lineage
             untuned.save(copy.store)
+            copy.set_burst_gap(burst_gap(project.store))
+            if boxes := project.store.state.boxes():
+                copy.editor().add_boxes(boxes)
             if tuned:
                 copy.index()
                 copy.study()
@@ -66,12 +70,18 @@ def simulate(
 ) -> Iterator[Checkpoint]:
     """Answer the tool's questions from `truth`, retraining and scoring at each budget."""
     with blank_copy(project) as copy:
+        if unknown := set(copy.store.cache.readable_items()) - truth.keys():
+            copy.editor().set_aside(sorted(unknown), "unusable")
         copy.train(settings)
         for budget in budgets:
             copy.label({path: truth[path] for path in copy.next(budget - len(copy.labels()))})
             copy.train(settings)
-            right = sum(truth[guess.path] == guess.label for guess in copy.predictions())
-            yield Checkpoint(len(copy.labels()), right / len(truth), copy.status().classes)
+            yield score(copy, truth)
+
+
+def score(project: Project, truth: Mapping[str, str]) -> Checkpoint:
+    right = sum(truth.get(guess.item, "") == guess.label for guess in project.predictions())
+    return Checkpoint(len(project.labels()), right / len(truth), project.status().classes)
 
 
 def plot(checkpoints: Sequence[Checkpoint], images: int, out: Path) -> None:

@@ -2,3 +2,4 @@
 from . import batches as batches
 from . import cluster as cluster
 from . import indexing as indexing
+from . import subjects as subjects

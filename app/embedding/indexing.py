@@ -26,6 +26,7 @@ from fieldmark.store.records import ImageFile
 FIRST_IMAGES = 100
 MOST_VIEWS = 1000
 STORE_EVERY_SECONDS = 0.3
+Batch = TypeVar("Batch")
 Result = TypeVar("Result")
 
 
@@ -70,13 +71,13 @@ def embed_files(
 
 
 def embed_here(job: Job, files: Sequence[ImageFile], projection: Floats) -> Iterator[Embedded]:
-    return _gathered(_in_threads(partial(job.embed, projection=projection), files, job.recipe))
+    return _gathered(in_threads(partial(job.embed, projection=projection), _batches(job, files)))
 
 
 def _fit_projection(cache: Cache, job: Job, files: Sequence[ImageFile]) -> list[Passed]:
     """Nothing can be stored before this. Returns the passes that it was fitted on."""
     first: list[Passed] = []
-    for passed in _in_threads(job.run_backbone, files, job.recipe):
+    for passed in in_threads(job.run_backbone, _batches(job, files)):
         first.append(passed)
         if sum(len(batch.hashes) for batch in first) >= FIRST_IMAGES:
             break
@@ -114,14 +115,16 @@ def _in_useful_order(store: Store, files: list[ImageFile]) -> list[ImageFile]:
     return files[:FIRST_IMAGES] + later
 
 
-def _in_threads(
-    work: Callable[[Sequence[ImageFile]], Result], files: Sequence[ImageFile], recipe: Recipe
-) -> Iterator[Result]:
+def _batches(job: Job, files: Sequence[ImageFile]) -> Iterator[list[ImageFile]]:
+    return in_batches(files, load_embedder(job.recipe).batch)
+
+
+def in_threads(work: Callable[[Batch], Result], batches: Iterable[Batch]) -> Iterator[Result]:
     """In order, on every core, and only a little ahead of whoever takes the results."""
-    size, threads = load_embedder(recipe).batch, cpu_count()
+    threads = cpu_count()
     pool, running = ThreadPoolExecutor(threads), deque[Future[Result]]()
     try:
-        for batch in in_batches(files, size):
+        for batch in batches:
             running.append(pool.submit(work, batch))
             if len(running) > 2 * threads:
                 yield running.popleft().result()

@@ -97,3 +97,7 @@ class Recipe:
     @property
     def views_key(self) -> str:
         return f"{self.key}/views"
+
+    @property
+    def subjects_key(self) -> str:
+        return f"{self.key}/subjects"

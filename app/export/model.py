@@ -1,6 +1,7 @@
 """The published model as an ONNX file, with a card that says how closely it follows `predict`."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import UTC, datetime
 from importlib.metadata import version
@@ -11,6 +12,7 @@ import torch
 
 from fieldmark.app.embedding import vectors
 from fieldmark.app.embedding.recipe import Recipe
+from fieldmark.app.embedding.takes import subject_ids
 from fieldmark.app.export.data_sets import ExportOptions
 from fieldmark.app.model.advice import Advice
 from fieldmark.app.model.live import Live
@@ -45,7 +47,8 @@ def export_model(live: Live, out: Path, options: ExportOptions, *, overwrite: bo
     model, side = Standalone(backbone, projection, Classifier(snapshot), joining), backbone.side
     unlabelled = np.random.default_rng(0).permutation(np.flatnonzero(~advice.settled))
     compared = unlabelled[: min(int(COMPARED_SHARE * len(unlabelled)), MOST_COMPARED)]
-    agreed = _agreements(advice, model, compared)
+    subjects = subject_ids(store.cache, recipe) if advice.model.sees_subjects else {}
+    agreed = _agreements(advice, model, compared, subjects)
     card = render_file(
         "model-card.md",
         version=version("fieldmark"),
@@ -53,6 +56,7 @@ def export_model(live: Live, out: Path, options: ExportOptions, *, overwrite: bo
         classes=len(names),
         side=side,
         backbone=recipe.backbone,
+        sees_subjects=advice.model.sees_subjects,
         is_tuned=recipe.earlier,
         number=advice.model.info.version,
         labels=advice.model.info.labels,
@@ -80,7 +84,9 @@ def export_model(live: Live, out: Path, options: ExportOptions, *, overwrite: bo
     return len(snapshot.own)
 
 
-def _agreements(advice: Advice, model: Standalone, rows: Ints) -> list[bool]:
+def _agreements(
+    advice: Advice, model: Standalone, rows: Ints, subjects: Mapping[str, int]
+) -> list[bool]:
     """From the files, since the exported backbone is exact where the project's is rounded."""
     store, recipe, side, agreed = advice.store, Recipe.of(advice.store), model.backbone.side, []
     for file in store.cache.files_at(advice.items_at(rows)).values():
@@ -88,7 +94,7 @@ def _agreements(advice: Advice, model: Standalone, rows: Ints) -> list[bool]:
             pixels = as_pixels(decode(store.folder.locate(file), file.box, at_least=side), side)
         except UnreadableImageError:
             continue
-        own = store.cache.embedding_id(recipe.key, file.content)
+        own = subjects.get(file.item) or store.cache.embedding_id(recipe.key, file.content)
         found = model.classifier.guess(vectors.descriptors(store.cache, recipe, [own or 0]))
         predicted = found.chances(model.joining.numpy()).argmax()
         agreed.append(int(model(torch.tensor(pixels[None])).argmax()) == int(predicted))

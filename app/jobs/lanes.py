@@ -4,7 +4,14 @@ from fieldmark.store.cache.jobs import Kind
 
 # By the first job in each. These two last as long as the app.
 STANDING: dict[Kind, tuple[Kind, ...]] = {
-    "scanning": ("scanning", "embedding", "second views", "backing up", "clearing"),
+    "scanning": (
+        "scanning",
+        "embedding",
+        "finding subjects",
+        "second views",
+        "backing up",
+        "clearing",
+    ),
     "retraining": ("retraining",),
 }
 # These get a worker when they are asked for, which gives its memory back when they are done.

@@ -14,7 +14,7 @@ import psutil
 
 from fieldmark.app import embedding, quality, tuning
 from fieldmark.app.jobs.lanes import LANES, STANDING
-from fieldmark.app.model.freshness import is_all_embedded, is_current, may_train
+from fieldmark.app.model.freshness import is_all_embedded, is_current, lacks_subjects, may_train
 from fieldmark.app.model.live import Live
 from fieldmark.store.cache.jobs import POLL_SECONDS, Kind
 from fieldmark.store.directory import Store
@@ -60,8 +60,11 @@ class Worker:
                 return self._has_rested(kind, *RESTS[kind])
             case "embedding":
                 return not is_all_embedded(store)
+            case "finding subjects":
+                return lacks_subjects(store)
             case "second views":
-                return is_all_embedded(store) and self._viewed_pool != store.cache.pool_revision()
+                is_idle = is_all_embedded(store) and not lacks_subjects(store)
+                return is_idle and self._viewed_pool != store.cache.pool_revision()
             case "retraining":
                 has_time = is_all_embedded(store) or self._has_rested(kind, *REST_FROM_RETRAINING)
                 return has_time and not is_current(store) and may_train(store)
@@ -94,6 +97,8 @@ class Worker:
                     left = (time.monotonic() - started) / done * (total - done)
                     store.jobs.report(kind, seconds=left)
                     yield
+            case "finding subjects":
+                yield from (None for _ in embedding.subjects.embed_subjects(store))
             case "second views":
                 pool = store.cache.pool_revision()
                 yield from (None for _ in embedding.indexing.embed_views(store))

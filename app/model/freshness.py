@@ -8,6 +8,12 @@ def is_all_embedded(store: Store) -> bool:
     return store.cache.count_embedded(Recipe.of(store).key) == store.cache.count_images()
 
 
+def lacks_subjects(store: Store) -> bool:
+    """Whether every frame is embedded, and the bursts have not been looked through since."""
+    now = [Recipe.of(store).key, store.cache.pool_revision()]
+    return is_all_embedded(store) and store.cache.note("subjects") != now
+
+
 def covers_pool(store: Store) -> bool:
     """Whether the model knows exactly the items that are embedded now."""
     info, now = store.cache.model_info(), (Recipe.of(store).key, store.cache.pool_revision())

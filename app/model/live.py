@@ -5,15 +5,23 @@ from __future__ import annotations
 import threading
 from collections import deque
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cached_property
 
 from fieldmark.app import embedding, model
 from fieldmark.app.embedding.recipe import Recipe
-from fieldmark.app.model.freshness import covers_pool, is_all_embedded, is_current, may_train
+from fieldmark.app.model.freshness import (
+    covers_pool,
+    is_all_embedded,
+    is_current,
+    lacks_subjects,
+    may_train,
+)
 from fieldmark.app.status import status_of
 from fieldmark.engine.learning.settings import Settings
+from fieldmark.store.bursts import refresh_bursts
 from fieldmark.store.directory import Store
-from fieldmark.store.errors import CacheClearedError, FieldmarkError, InputError
+from fieldmark.store.errors import CacheClearedError, FieldmarkError, FolderAwayError, InputError
 
 NOT_INDEXED = "No image is ready yet. They are embedded by the app, or by 'fieldmark index'."
 STARTING = "No image is ready yet. Try again in a moment."
@@ -40,12 +48,25 @@ class Live:
             # Every file has been read now, and one may be a picture that was missing.
             self.store.scan()
         self.store.jobs.forgive("embedding")
+        self._find_subjects(progress)
+
+    def _find_subjects(self, progress: Counting | None = None) -> None:
+        refresh_bursts(self.store)
+        if lacks_subjects(self.store) and self.store.cache.burst_frames():
+            for done, total in embedding.subjects.embed_subjects(self.store):
+                if progress:
+                    progress(done, total)
+        self.store.jobs.forgive("finding subjects")
 
     def train(self, settings: Settings = Settings()) -> None:
         self._embed_new_boxes()
         if not status_of(self.store).embedded:
             raise FieldmarkError(self.why_not_ready())
         try:
+            if not self.has_worker:
+                # What is embedded can be learnt from without the images.
+                with suppress(FolderAwayError):
+                    self._find_subjects()
             with self.store.jobs.running("retraining"):
                 self.retrainer.run(settings)
         except CacheClearedError:

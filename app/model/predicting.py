@@ -1,18 +1,23 @@
 """The published model's guesses for a folder of images that the project has never seen."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
 from fieldmark.app.embedding import vectors
 from fieldmark.app.embedding.batches import Job
-from fieldmark.app.embedding.indexing import embed_here
+from fieldmark.app.embedding.indexing import embed_here, in_threads
 from fieldmark.app.embedding.recipe import Recipe
-from fieldmark.app.model.live import Live
-from fieldmark.engine.backbone.descriptors import Descriptors
+from fieldmark.app.embedding.subjects import describe_take
+from fieldmark.app.embedding.takes import Take, takes_of, where_usual
+from fieldmark.app.model.live import Counting, Live
+from fieldmark.engine.arrays import Floats
 from fieldmark.engine.learning.classifier import Classifier
 from fieldmark.engine.learning.suggestions import FAMILIAR
+from fieldmark.store.bursts import burst_gap, find_bursts
 from fieldmark.store.cache.cache import Cache
 from fieldmark.store.drafts import check_free, draft_of
 from fieldmark.store.errors import InputError
@@ -43,7 +48,7 @@ def predict(
     root: Path,
     out: Path | None,
     overwrite: bool,
-    progress: Callable[[int, int], None] | None,
+    progress: Counting | None,
 ) -> Predicted:
     if out:
         if out.suffix.lower() not in (".csv", ".tsv") or out.is_dir():
@@ -54,17 +59,29 @@ def predict(
     files, skipped = folder.walk()
     if not files:
         raise folder.has_no_images()
-    advice, guesses = live.taught(), list[Guess]()
+    advice, files = live.taught(), [file for file in files if file.path not in skipped]
+    cache, recipe = live.store.cache, Recipe.of(live.store)
     classifier, (names, joining) = Classifier(advice.model.snapshot), advice.outputs()
-    files = [file for file in files if file.path not in skipped]
-    for paths, descriptors in _described(
-        live.store.cache, Recipe.of(live.store), folder, files, skipped, progress
-    ):
-        found = classifier.guess(descriptors)
-        chances = found.chances(joining)
-        labels = [names[best] for best in chances.argmax(axis=1)]
-        confidences = advice.calibration(chances.max(axis=1)).astype(float).round(4).tolist()
-        guesses += map(Guess, paths, labels, confidences, (found.familiarity < FAMILIAR).tolist())
+    projection = vectors.stored_projection(cache, recipe)
+    assert projection is not None
+
+    def guessed(embeddings: Iterator[tuple[str, bytes]]) -> Iterator[tuple[str, Guess]]:
+        while chunk := dict(islice(embeddings, AT_ONCE)):
+            data = b"".join(chunk.values())
+            found = classifier.guess(vectors.from_bytes(cache, recipe, data, len(chunk)))
+            chances, is_new = found.chances(joining), (found.familiarity < FAMILIAR).tolist()
+            labels = [names[best] for best in chances.argmax(axis=1)]
+            confidences = advice.calibration(chances.max(axis=1)).astype(float).round(4).tolist()
+            yield from zip(chunk, map(Guess, chunk, labels, confidences, is_new), strict=True)
+
+    reader = _Reader(cache, recipe, folder, projection, progress or (lambda *_: None))
+    by_path = dict(guessed(reader.wholes(files, skipped)))
+    if advice.model.sees_subjects:
+        takes = reader.takes(burst_gap(live.store))
+        by_subject = dict(guessed(reader.subjects(takes)))
+        looked_at = (path for take in takes for paths in take.values() for path in paths)
+        by_path |= {path: by_subject[path] for path in where_usual(by_subject, looked_at)}
+    guesses = list(by_path.values())
     if out:
         rows = (
             (g.path, g.label, "predicted", g.confidence, str(g.maybe_new).lower()) for g in guesses
@@ -74,29 +91,51 @@ def predict(
     return Predicted(guesses, skipped)
 
 
-def _described(
-    cache: Cache,
-    recipe: Recipe,
-    folder: ImageFolder,
-    files: Sequence[ImageFile],
-    skipped: dict[str, str],
-    progress: Callable[[int, int], None] | None,
-) -> Iterator[tuple[list[str], Descriptors]]:
-    """A chunk at a time, and adding to `skipped`. Content that the cache knows is not embedded."""
-    known = partial(cache.embedding_id, recipe.key)
-    projection, data, done = vectors.stored_projection(cache, recipe), dict[str, bytes](), 0
-    assert projection is not None
-    for batch in embed_here(Job(recipe, folder, known), files, projection):
-        skipped |= batch.problems
-        for file in batch.files:
-            if file.content in batch.by_hash:
-                data[file.item] = batch.by_hash[file.content]
-            elif number := known(file.content):
-                data[file.item] = cache.embeddings([number])
-        done += len(batch.files)
-        if progress:
-            progress(done, len(files))
-        if data and (len(data) >= AT_ONCE or done == len(files)):
-            joined = b"".join(data.values())
-            yield list(data), vectors.from_bytes(cache, recipe, joined, len(data))
-            data = {}
+@dataclass
+class _Reader:
+    """Gives embeddings by path, and stores none. What the cache knows is not embedded again."""
+
+    cache: Cache
+    recipe: Recipe
+    folder: ImageFolder
+    projection: Floats
+    progress: Counting
+    readable: dict[str, ImageFile] = field(default_factory=dict)
+
+    def wholes(
+        self, files: Sequence[ImageFile], skipped: dict[str, str]
+    ) -> Iterator[tuple[str, bytes]]:
+        """Adds to `skipped`."""
+        known, done = partial(self.cache.embedding_id, self.recipe.key), 0
+        for batch in embed_here(Job(self.recipe, self.folder, known), files, self.projection):
+            skipped |= batch.problems
+            for file in batch.files:
+                data = batch.by_hash.get(file.content)
+                if not data and (number := known(file.content)):
+                    data = self.cache.embeddings([number])
+                if data:
+                    self.readable[file.path] = file
+                    yield file.path, data
+            done += len(batch.files)
+            self.progress(done, len(files))
+
+    def takes(self, gap: float) -> list[Take]:
+        """Among the files that have been read."""
+        bursts = find_bursts(self.readable.values(), gap)
+        files = (self.readable[path] for path in where_usual(bursts, self.readable))
+        in_order = sorted(files, key=lambda file: (file.taken, file.path))
+        return takes_of((file.path, bursts[file.path], file.content) for file in in_order)
+
+    def subjects(self, takes: Sequence[Take]) -> Iterator[tuple[str, bytes]]:
+        """For the frames whose camera was fixed."""
+        stored = self.cache.embeddings_under(self.recipe.subjects_key)
+        new = [take for take in takes if not take.keys() <= stored.keys()]
+        frames = ({key: self.readable[paths[0]] for key, paths in take.items()} for take in new)
+        made = in_threads(partial(describe_take, self.recipe, self.folder, self.projection), frames)
+        for done, take in enumerate(takes, 1):
+            is_stored = take.keys() <= stored.keys()
+            found = {} if is_stored else next(made)
+            for key, paths in take.items():
+                if data := self.cache.embeddings([stored[key][0]]) if is_stored else found[key]:
+                    yield from ((path, data) for path in paths)
+            self.progress(done, len(takes))

@@ -25,6 +25,8 @@ class Model:
     items: list[str]
     file_ids: Ints
     classes: list[int]
+    sees_subjects: bool
+    """Whether it knows the frames of fixed cameras by what moves in them."""
     losses: int | None
     """The cache's note of that name, when `gone` was true."""
     gone: Ints = field(default_factory=lambda: np.arange(0))
@@ -49,7 +51,8 @@ class Model:
         try:
             for name, array in (self.snapshot._asdict() | {"file_ids": self.file_ids}).items():
                 np.save(folder / name, array)
-            (folder / "names.json").write_text(json.dumps([self.items, self.classes, self.losses]))
+            names = [self.items, self.classes, self.sees_subjects, self.losses]
+            (folder / "names.json").write_text(json.dumps(names))
             store.cache.set_model_info(self.info)
         finally:
             live = store.cache.model_info()
@@ -77,8 +80,10 @@ class Model:
                     np.asarray(np.load(folder / f"{name}.npy", mmap_mode="r"))
                     for name in (*Snapshot._fields, "file_ids")
                 )
-                items, classes, losses = json.loads((folder / "names.json").read_bytes())
-                return cls(info, Snapshot(*arrays), items, file_ids, classes, losses)
+                items, classes, sees_subjects, losses = json.loads(
+                    (folder / "names.json").read_bytes()
+                )
+                return cls(info, Snapshot(*arrays), items, file_ids, classes, sees_subjects, losses)
             except (FileNotFoundError, ValueError, EOFError):
                 # Replaced just now, or else damaged, and then the next retraining makes another.
                 store.cache.void_model(info)

@@ -36,7 +36,7 @@ class Agreement(NamedTuple):
 
 @lru_cache(maxsize=1)
 def _ranking(model: Model) -> tuple[Ints, Ints, Floats]:
-    return suspects(model.snapshot.points, model.snapshot.trained_on)
+    return suspects(model.snapshot.points, model.snapshot.trained_on, model.snapshot.bursts)
 
 
 def suspect_labels(advice: Advice, *, least_lead: float = CLEAR_LEAD) -> list[Suspect]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from fieldmark.app.embedding.recipe import Recipe
 from fieldmark.app.model.published import number_labels
-from fieldmark.app.model.retraining import load_pool
+from fieldmark.app.model.sources import Sources
 from fieldmark.engine.arrays import Floats
 from fieldmark.engine.learning.core import core_first
 from fieldmark.engine.learning.settings import Settings
@@ -40,5 +40,6 @@ def learn_core(
     known = cache.embedding_ids(recipe.key)
     ids = {path: known[path] for path in paths if path in known}
     labels, classes = number_labels(teaching, {path: row for row, path in enumerate(ids)})
-    pool = load_pool(cache, recipe, ids, Settings())
+    sources = Sources(cache, recipe, list(ids), list(ids.values()))
+    pool = sources.pool(np.arange(len(ids)), sources.favours_subjects(labels), Settings())
     return CoreModel(list(ids), classes, retrain(pool, labels).soft_labels)

@@ -8,6 +8,7 @@ from scipy.special import softmax
 
 from fieldmark.app.embedding.indexing import MOST_VIEWS, embed_files, embed_views
 from fieldmark.app.embedding.recipe import Recipe
+from fieldmark.app.embedding.subjects import embed_subjects
 from fieldmark.app.tuning.cores import CoreModel, learn_core
 from fieldmark.app.tuning.shares import share_labels
 from fieldmark.store.directory import Store
@@ -39,6 +40,8 @@ def embed_candidate(store: Store, candidate: Recipe, paths: Sequence[str]) -> It
     # In the order of their hashes, which is as good as random.
     for batch in embed_files(store, candidate, sorted(files.values(), key=lambda f: f.hash or "")):
         done += len(batch.files)
+        yield done / passes_for(paths)
+    for _ in embed_subjects(store, candidate, among=files):
         yield done / passes_for(paths)
     for count in embed_views(store, candidate):
         done += count

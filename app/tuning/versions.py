@@ -39,7 +39,7 @@ def clear_embeddings(store: Store) -> None:
     """Keep the live backbone's, those to go back to, and the pretrained ones for duplicates."""
     lineage, model = Recipe.of(store).lineage, store.cache.model_info()
     kept = {own.key for own in (*lineage[:2], lineage[-1])} | {model and model.recipe}
-    others = [key for key in store.cache.recipes() if key.removesuffix("/views") not in kept]
+    others = [key for key in store.cache.recipes() if not {key, key.rpartition("/")[0]} & kept]
     # A backbone that is on trial has embeddings too, and may have gone live just now.
     if others and not store.jobs.is_running("fine-tuning") and Recipe.of(store) == lineage[0]:
         store.cache.forget(*others)

@@ -3,3 +3,4 @@ from . import compiled as compiled
 from . import compiling as compiling
 from . import device as device
 from . import pytorch as pytorch
+from . import subjects as subjects

@@ -16,9 +16,8 @@ from fieldmark.engine.backbone.descriptors import Descriptors
 from fieldmark.engine.learning.kernel import STEEPNESS
 from fieldmark.engine.learning.neighbours import Index
 from fieldmark.engine.learning.snapshot import GUESSES, Snapshot
-from fieldmark.engine.learning.space import NEIGHBOURS, NEIGHBOURS_SHARE, SHARPNESS
+from fieldmark.engine.learning.space import NEIGHBOURS, SHARPNESS
 
-SPREAD = 0.4
 PROBES = 6
 # Few enough that their neighbours' points stay in the processor's cache.
 AT_ONCE = 256
@@ -45,7 +44,7 @@ class Classifier(nn.Module):
         super().__init__()
         self._snapshot, size = snapshot, len(snapshot.own)
         self._count = min(NEIGHBOURS, size)
-        own = {name: getattr(snapshot, name) for name in Snapshot._fields[8:]} | {
+        own = {name: getattr(snapshot, name) for name in Snapshot._fields[9:]} | {
             "mixed": snapshot.points[:size] * snapshot.lengths[:, None],
             "supports": snapshot.points[snapshot.supports],
         }
@@ -80,16 +79,17 @@ class Classifier(nn.Module):
     def _placed(self, own: Tensor, rows: Tensor, similarities: Tensor) -> tuple[Tensor, ...]:
         """The points, their probabilities, and the weights of their neighbours."""
         learnt = self.learnt
+        share, spread = learnt["trust"][0], learnt["trust"][1]
         weights = F.normalize(similarities.clamp_min(0) ** SHARPNESS, p=1)
         pull, votes = (
             (weights[:, None] @ F.embedding(rows, learnt[name]))[:, 0]
             for name in ("mixed", "soft_labels")
         )
-        points = F.normalize((1 - NEIGHBOURS_SHARE) * own + NEIGHBOURS_SHARE * pull)
+        points = F.normalize((1 - share) * own + share * pull)
         likeness = (STEEPNESS * (points @ learnt["supports"].T - 1)).exp()
         by_head = F.normalize(points + points @ learnt["adapter"]) @ learnt["head"]
         scores = likeness @ learnt["kernel_weights"] + by_head + learnt["bias"]
-        return points, (1 - SPREAD) * scores.softmax(1) + SPREAD * votes, weights
+        return points, (1 - spread) * scores.softmax(1) + spread * votes, weights
 
 
 def ranked(probabilities: Tensor) -> tuple[Ints, Floats]:

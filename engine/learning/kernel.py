@@ -4,7 +4,7 @@ import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.linalg.lapack import strtri
 
-from fieldmark.engine.arrays import Floats, Ints
+from fieldmark.engine.arrays import Floats, Ints, siblings
 
 STEEPNESS = 1.2
 RIDGE = 0.05
@@ -32,13 +32,14 @@ class KernelRegression:
         fitted = np.vstack([self._kernel(chunk) @ self.weights for chunk in chunks]) + self.mean
         return fitted / TEMPERATURE
 
-    def left_out_residuals(self) -> Floats:
-        """[supports, classes]: each support's error had it been left out, in closed form."""
+    def left_out_residuals(self, bursts: Ints) -> Floats:
+        """[supports, classes]: each one's error, had it and its burst been left out."""
         inverse_factor, _ = strtri(np.triu(self._factor[0]))
-        return self.weights / np.square(inverse_factor).sum(axis=1, keepdims=True)
+        residuals = self.weights / np.square(inverse_factor).sum(axis=1, keepdims=True)
+        for rows in siblings(bursts):
+            own = inverse_factor[rows]
+            residuals[rows] = np.linalg.solve(own @ own.T, self.weights[rows])
+        return residuals
 
-    def left_out_errors(self) -> Floats:
-        return np.square(self.left_out_residuals()).sum(axis=1)
-
-    def left_out_scores(self) -> Floats:
-        return (self._targets - self.left_out_residuals()) / TEMPERATURE
+    def left_out_scores(self, bursts: Ints) -> Floats:
+        return (self._targets - self.left_out_residuals(bursts)) / TEMPERATURE

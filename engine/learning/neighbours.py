@@ -9,7 +9,7 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_limits
 
-from fieldmark.engine.arrays import Floats, Ints, unit_length
+from fieldmark.engine.arrays import ALONE, Floats, Ints, unit_length
 
 EXACT_UP_TO = 8000
 SCORES_AT_ONCE = 2**22
@@ -17,14 +17,21 @@ QUERIES_AT_ONCE = 8192
 SMALLEST_GROUP = 4
 
 
-def nearest(queries: Floats, points: Floats, k: int) -> tuple[Ints, Floats]:
-    """Rows of `points` and their similarities, [queries, min(k, points)], nearest first."""
+def nearest(
+    queries: Floats, points: Floats, k: int, bursts: tuple[Ints, Ints] | None = None
+) -> tuple[Ints, Floats]:
+    """Rows of `points` and their similarities, [queries, min(k, points)], nearest first.
+
+    Given the `bursts` of the queries and of the points, siblings have a similarity of -1.
+    """
     points, k = points.astype(np.float32, copy=False), min(k, len(points))
     rows = np.empty((len(queries), k), np.int32)
     similarities = np.empty((len(queries), k), np.float32)
     step = min(SCORES_AT_ONCE // max(len(points), 1) + 1, QUERIES_AT_ONCE)
     for at in range(0, len(queries) if k else 0, step):
         scores = queries[at : at + step].astype(np.float32, copy=False) @ points.T
+        if bursts and (own := bursts[0][at : at + step, None]).max() != ALONE:
+            scores[(own == bursts[1]) & (own != ALONE)] = -1
         rows[at : at + step], similarities[at : at + step] = _highest(scores, k)
     return rows, similarities
 

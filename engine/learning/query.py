@@ -4,18 +4,22 @@ import heapq
 
 import numpy as np
 
-from fieldmark.engine.arrays import UNLABELLED, Floats, Mask
+from fieldmark.engine.arrays import ALONE, UNLABELLED, Floats, Mask, sightings_by_class
 from fieldmark.engine.learning.snapshot import Snapshot
 
 BANDWIDTH = 0.23
 # Even a sure guess can be a class that nobody has named.
 LEAST_DOUBT = 0.04
 DISCOVERY = 5
+# What is left of a question's worth once its burst has been answered, or is being asked about.
+ANSWERED, BEING_ASKED = 0.25, 0.001
 
 
 def choose(snapshot: Snapshot, count: int, asked: Mask) -> list[int]:
     """Greedily pick the images that bring the most doubtful images close to an answered one."""
     neighbours = snapshot.neighbours
+    bursts = snapshot.bursts[: len(neighbours)]
+    novelty = np.where(np.isin(bursts, snapshot.bursts[asked]) & (bursts != ALONE), ANSWERED, 1)
     beyond, asked = ~asked[len(neighbours) :], asked[: len(neighbours)]
     kernel = np.exp((snapshot.similarities.astype(np.float32) - 1) / BANDWIDTH)
     coverage = np.zeros(len(kernel), dtype=np.float32)
@@ -24,7 +28,8 @@ def choose(snapshot: Snapshot, count: int, asked: Mask) -> list[int]:
 
     def gain(rows: Mask | int) -> Floats:
         near = neighbours[rows]
-        return (np.maximum(kernel[rows] - coverage[near], 0) * doubt[near]).sum(axis=-1)
+        nearer = np.maximum(kernel[rows] - coverage[near], 0)
+        return novelty[rows] * (nearer * doubt[near]).sum(axis=-1)
 
     queue = list(zip((-gain(~asked)).tolist(), np.flatnonzero(~asked).tolist(), strict=True))
     heapq.heapify(queue)
@@ -37,6 +42,8 @@ def choose(snapshot: Snapshot, count: int, asked: Mask) -> list[int]:
             heapq.heappush(queue, recounted)
         else:
             chosen.append(row)
+            if bursts[row] != ALONE:
+                novelty[bursts == bursts[row]] *= BEING_ASKED
             coverage[neighbours[row]] = np.maximum(coverage[neighbours[row]], kernel[row])
     if len(chosen) < count:
         chosen += (len(asked) + np.flatnonzero(beyond)[: count - len(chosen)]).tolist()
@@ -49,6 +56,7 @@ def _doubt(snapshot: Snapshot) -> Floats:
         return np.ones(len(probabilities), dtype=np.float32)
     # While most answers name a class for the first time (Good and Turing's estimate of the unseen),
     # the model's sureness means little, and plain coverage finds the missing classes fastest.
-    sizes = np.bincount(snapshot.trained_on[snapshot.trained_on != UNLABELLED])
+    known = snapshot.trained_on != UNLABELLED
+    sizes = sightings_by_class(snapshot.trained_on[known], snapshot.bursts[known])
     unseen = float((sizes == 1).sum() / sizes.sum())
     return 1 - (probabilities[:, 0] - probabilities[:, 1]) + LEAST_DOUBT + DISCOVERY * unseen**3

@@ -23,6 +23,8 @@ class Snapshot(NamedTuple):
     """[images]: the nearest image of the core."""
     trained_on: Ints
     """[images]: the labels at the time."""
+    bursts: Ints
+    """[images]: the number of each one's burst, or ALONE."""
     neighbours: Ints
     """[core, REACH]: each one's nearest images of the core, itself included."""
     similarities: Floats
@@ -36,6 +38,8 @@ class Snapshot(NamedTuple):
     """[core]: the length of its point before that was scaled to one."""
     closest: Floats
     """[core]: the cosine to its nearest neighbour."""
+    trust: Floats
+    """[2]: the share of an image's neighbours in its point, and in its probabilities."""
     soft_labels: Floats
     """[core, classes], with each labelled image sure of its label."""
     supports: Ints

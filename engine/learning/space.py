@@ -1,5 +1,6 @@
 """The pool's own geometry: a neighbour graph, and each image drawn towards its neighbours."""
 
+from copy import copy
 from functools import cached_property
 
 import numpy as np
@@ -13,19 +14,25 @@ from fieldmark.engine.learning.whitening import Whitening, playing_down
 
 NEIGHBOURS = 14
 SHARPNESS = 3
-NEIGHBOURS_SHARE = 0.55
+NEIGHBOURS_SHARE, LOOSE_SHARE = 0.55, 0.25
 ROUNDS = 5
 VIEW_SHRINKAGE = 0.35
 CLASS_SHRINKAGE = 0.4
 
 
 class Space:
-    def __init__(self, whitening: Whitening, own: Floats, members: Mask) -> None:
-        """`own` is each image's whitened descriptors. Only `members` serve as neighbours."""
+    def __init__(self, whitening: Whitening, own: Floats, members: Mask, bursts: Ints) -> None:
+        """`own` is each image's whitened descriptors. Only `members` serve as neighbours.
+
+        Frames of one burst never do for each other: as near-copies, they would crowd out the rest.
+        """
         self.whitening = whitening
         self.own = own
+        self.bursts = bursts
+        self.share = NEIGHBOURS_SHARE
+        """Of an image's neighbours in its point."""
         self._members = members
-        self._links = _links(self.own, members)
+        self._links = _links(self.own, members, bursts)
         both_ways = self._links + (sparse.diags_array(members.astype("f4")) @ self._links).T
         totals = np.maximum(both_ways.sum(axis=1), 1e-9)
         self.graph = sparse.csr_array(sparse.diags_array(1 / totals) @ both_ways)
@@ -42,20 +49,28 @@ class Space:
         scatter = points.T @ points - sums.T @ (sums / sizes[:, None])
         return self._mapped(playing_down(scatter, CLASS_SHRINKAGE))
 
+    def loosened(self) -> "Space":
+        """The same graph, with images drawn less towards their neighbours."""
+        loose = copy(self)
+        loose.share = LOOSE_SHARE
+        for name in ("_pull", "mixed", "points", "neighbours"):
+            vars(loose).pop(name, None)
+        return loose
+
     def _mapped(self, matrix: Floats) -> "Space":
         whitening = self.whitening._replace(matrix=self.whitening.matrix @ matrix)
-        return Space(whitening, unit_length(self.own @ matrix), self._members)
+        return Space(whitening, unit_length(self.own @ matrix), self._members, self.bursts)
 
     @cached_property
     def _pull(self) -> Floats:
         pull = np.zeros_like(self.own)
         for _ in range(ROUNDS):
-            pull = NEIGHBOURS_SHARE * (self.graph @ ((1 - NEIGHBOURS_SHARE) * self.own + pull))
+            pull = self.share * (self.graph @ ((1 - self.share) * self.own + pull))
         return pull
 
     @cached_property
     def mixed(self) -> Floats:
-        return (1 - NEIGHBOURS_SHARE) * self.own + self._pull
+        return (1 - self.share) * self.own + self._pull
 
     @cached_property
     def points(self) -> Floats:
@@ -64,7 +79,7 @@ class Space:
     def view_points(self, views: Views) -> Floats:
         """A view is drawn towards the neighbours of its original."""
         own = self.whitening(views.descriptors)
-        return unit_length((1 - NEIGHBOURS_SHARE) * own + self._pull[views.rows])
+        return unit_length((1 - self.share) * own + self._pull[views.rows])
 
     @cached_property
     def closest(self) -> Floats:
@@ -82,11 +97,13 @@ class Space:
         return float((links @ links).multiply(links).sum() / max(links.sum() * NEIGHBOURS, 1))
 
 
-def _links(points: Floats, members: Mask) -> sparse.csr_array:
+def _links(points: Floats, members: Mask, bursts: Ints) -> sparse.csr_array:
     shape = (len(points), len(points))
     if not members.any():
         return sparse.csr_array(shape, dtype=np.float32)
-    places, similarities = nearest(points, points[members], NEIGHBOURS + 1)
+    places, similarities = nearest(
+        points, points[members], NEIGHBOURS + 1, (bursts, bursts[members])
+    )
     rows = np.flatnonzero(members)[places]
     own = np.broadcast_to(np.arange(len(points))[:, None], rows.shape)
     weights = np.maximum(similarities, 0) ** SHARPNESS * (rows != own)

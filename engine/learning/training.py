@@ -8,22 +8,36 @@ import numpy as np
 import torch
 from torch.nn import functional as F
 
-from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, Mask, balanced_sample
+from fieldmark.engine.arrays import (
+    ALONE,
+    UNLABELLED,
+    Floats,
+    Ints,
+    Mask,
+    balanced_sample,
+    sightings_by_class,
+)
 from fieldmark.engine.backbone.descriptors import Descriptors
 from fieldmark.engine.backbone.device import Placement, best_device
 from fieldmark.engine.learning import adversarial, kernel
 from fieldmark.engine.learning.adversarial import Adapter, Prototypes
-from fieldmark.engine.learning.classifier import SPREAD, Classifier, Guesses, ranked
+from fieldmark.engine.learning.classifier import Classifier, Guesses, ranked
 from fieldmark.engine.learning.head import train_head
+from fieldmark.engine.learning.jury import Jury, lead
 from fieldmark.engine.learning.kernel import KernelRegression
 from fieldmark.engine.learning.neighbours import nearest
 from fieldmark.engine.learning.pool import Pool
 from fieldmark.engine.learning.snapshot import Snapshot
-from fieldmark.engine.learning.space import Space
+from fieldmark.engine.learning.space import NEIGHBOURS_SHARE, Space
 
 MOST_SUPPORTS = 4000
 TIGHTENING_ROUNDS = 3
 SHARPER = 1.5
+# Where tightening finds real classes, the graph keeps about all of its cohesion. Where it only
+# hardens the model's own guesses, it stirs up noise, and about a third is lost.
+LEAST_COHESION = 0.8
+FEWEST_JUDGES, FEWEST_IN_A_CLASS, PLAIN_LEAD = 50, 3, 2
+SPREAD = 0.4
 SPREAD_ROUNDS = 6
 
 
@@ -37,10 +51,13 @@ class Blend(NamedTuple):
     bias: Floats
 
 
-def retrain(pool: Pool, labels: Ints, others: Iterable[Descriptors] = ()) -> Snapshot:
+def retrain(
+    pool: Pool, labels: Ints, others: Iterable[Descriptors] = (), bursts: Ints | None = None
+) -> Snapshot:
     """Learn from the pool, then apply the result to `others`, a chunk at a time.
 
-    `labels` covers the pool and then the others, with a class from 0 up, or UNLABELLED.
+    `labels` covers the pool and then the others, with a class from 0 up, or UNLABELLED. So do
+    `bursts`, if the others are in any.
     """
     core, start = _learn(pool, labels[: len(pool.descriptors.vectors)]), 0
     if len(labels) == len(core.points):
@@ -50,7 +67,8 @@ def retrain(pool: Pool, labels: Ints, others: Iterable[Descriptors] = ()) -> Sna
         for column, part in zip(columns, chunk, strict=True):
             column[start : start + len(part)] = part
         start += len(chunk.points)
-    return Snapshot._make([*columns, labels, *core[6:]])
+    bursts = np.full(len(labels), ALONE) if bursts is None else bursts
+    return Snapshot._make([*columns, labels, bursts, *core[7:]])
 
 
 def _learn(pool: Pool, labels: Ints) -> Snapshot:
@@ -63,7 +81,7 @@ def _learn(pool: Pool, labels: Ints) -> Snapshot:
         # Before tightening, which draws an unnamed class into the one that it is guessed to be.
         familiarity = nearest(space.points, space.points[labels != UNLABELLED], 1)[1][:, 0]
         used = pool.used(labels)
-        space = _tighten(space, labels, np.flatnonzero(used))
+        space = _as_smooth_as_helps(_tighten(space, labels, np.flatnonzero(used)), labels)
         blend, scores = _blend(pool, space, labels, used)
         probabilities = _spread(_softmax(scores), labels, space)
     guesses, chances = ranked(torch.from_numpy(probabilities))
@@ -71,9 +89,11 @@ def _learn(pool: Pool, labels: Ints) -> Snapshot:
         [
             *(space.points.astype("f2"), guesses.astype("i2"), chances.astype("f4")),
             *(familiarity.astype("f2"), np.arange(len(labels), dtype="i4"), labels),
+            pool.bursts,
             *space.neighbours,
             *space.whitening,
             *(space.own.astype("f2"), np.linalg.norm(space.mixed, axis=1), space.closest),
+            np.array([space.share, _spreading(space)], "f4"),
             _clamped(probabilities, labels).astype("f4"),
             *blend,
         ]
@@ -90,7 +110,20 @@ def _tighten(start: Space, labels: Ints, rows: Ints) -> Space:
     for _ in range(TIGHTENING_ROUNDS):
         guesses = _softmax(SHARPER * _kernel(space, labels)[0].scores(space.points))
         space = start.tightened(rows, _clamped(guesses, labels)[rows])
+        if space.cohesion < LEAST_COHESION * start.cohesion:
+            return start
     return space
+
+
+def _as_smooth_as_helps(space: Space, labels: Ints) -> Space:
+    """Once the labels can tell, the graph keeps its full weight only if it predicts them better."""
+    known = labels != UNLABELLED
+    is_common = sightings_by_class(labels[known], space.bursts[known]) >= FEWEST_IN_A_CLASS
+    jury = Jury(np.where(is_common[labels], labels, UNLABELLED), space.bursts)
+    if jury.size < FEWEST_JUDGES:
+        return space
+    smooth, plain = (jury.errors(points[jury.rows]) for points in (space.points, space.own))
+    return space if lead(smooth, plain) > PLAIN_LEAD else space.loosened()
 
 
 def _kernel(space: Space, labels: Ints) -> tuple[KernelRegression, Ints]:
@@ -132,7 +165,7 @@ def _blend(pool: Pool, space: Space, labels: Ints, used: Mask) -> tuple[Blend, F
     blended = share * by_head + (1 - share) * by_kernel
     # Labelled images are scored as if unlabelled, or a second opinion would be told the first.
     scores = np.where(labels[:, None] == UNLABELLED, blended, by_kernel)
-    scores[supports] = regression.left_out_scores()
+    scores[supports] = regression.left_out_scores(space.bursts[supports])
     blend = Blend(
         supports,
         (1 - share) / kernel.TEMPERATURE * regression.weights,
@@ -143,9 +176,13 @@ def _blend(pool: Pool, space: Space, labels: Ints, used: Mask) -> tuple[Blend, F
     return blend, scores
 
 
+def _spreading(space: Space) -> float:
+    return SPREAD * space.share / NEIGHBOURS_SHARE
+
+
 def _spread(probabilities: Floats, labels: Ints, space: Space) -> Floats:
     """Let each image hear its neighbours, the labelled ones with their true class."""
-    spread = probabilities
+    spread, share = probabilities, _spreading(space)
     for _ in range(SPREAD_ROUNDS):
-        spread = (1 - SPREAD) * probabilities + SPREAD * (space.graph @ _clamped(spread, labels))
+        spread = (1 - share) * probabilities + share * (space.graph @ _clamped(spread, labels))
     return spread / spread.sum(axis=1, keepdims=True)

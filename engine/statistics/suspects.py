@@ -1,4 +1,4 @@
-"""Labels that the other labels speak against: ridge regression, leaving out one at a time.
+"""Labels that the other labels speak against: ridge regression, leaving out a burst at a time.
 
 It is smoother than the model that guesses, which follows a wrong label to its neighbours.
 """
@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from fieldmark.engine.arrays import UNLABELLED, Floats, Ints
+from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, siblings, sightings_by_class
 
 RIDGE = 0.5
 # Small classes are lifted a little, or their labels would all look doubtful.
@@ -15,9 +15,10 @@ CLASS_WEIGHTS = (0.7, 2)
 CHUNK = 8192
 
 
-def suspects(points: Floats, labels: Ints) -> tuple[Ints, Ints, Floats]:
+def suspects(points: Floats, labels: Ints, bursts: Ints) -> tuple[Ints, Ints, Floats]:
     """Labelled rows, likeliest wrong first; each one's rival class; and the rival's lead."""
     rows = np.flatnonzero(labels != UNLABELLED)
+    rows = rows[np.argsort(bursts[rows], kind="stable")]
     sizes = np.bincount(labels[rows])
     if len(sizes) < 2:
         return rows[:0], rows[:0], np.zeros(0)
@@ -26,23 +27,27 @@ def suspects(points: Floats, labels: Ints) -> tuple[Ints, Ints, Floats]:
     def chunks() -> Iterator[tuple[Floats, Floats, Ints]]:
         for part in np.split(rows, range(CHUNK, len(rows), CHUNK)):
             inputs = np.pad(points[part].astype(np.float32), ((0, 0), (0, 1)), constant_values=1)
-            yield inputs, inputs * weights[labels[part], None], labels[part]
+            yield inputs, inputs * weights[labels[part], None], part
 
     scatter = RIDGE * np.eye(points.shape[1] + 1)
     sums = np.zeros((len(scatter), len(sizes)), dtype=np.float32)
-    for inputs, weighted, own in chunks():
+    for inputs, weighted, part in chunks():
         scatter += inputs.T @ weighted
-        sums += weighted.T @ (own[:, None] == np.arange(len(sizes)))
+        sums += weighted.T @ (labels[part, None] == np.arange(len(sizes)))
     inverse, rivals, leads = np.linalg.inv(scatter).astype(np.float32), [], []
-    for inputs, weighted, own in chunks():
-        solved, places = inputs @ inverse, np.arange(len(own))
-        scores, own_share = solved @ sums, (solved * weighted).sum(axis=1)
-        for_own = scores[places, own] - own_share
-        scores[places, own] = -np.inf
-        rivals.append(scores.argmax(axis=1))
-        leads.append((scores.max(axis=1) - for_own) / (1 - own_share))
+    for inputs, weighted, part in chunks():
+        solved, own = inputs @ inverse, np.eye(len(sizes), dtype=np.float32)[labels[part]]
+        misses = own - solved @ sums
+        left_out = misses / (1 - (solved * weighted).sum(axis=1, keepdims=True))
+        for burst in siblings(bursts[part]):
+            own_share = solved[burst] @ weighted[burst].T
+            left_out[burst] = np.linalg.solve(np.eye(len(burst)) - own_share, misses[burst])
+        scores = own - left_out
+        others = np.where(own, -np.inf, scores)
+        rivals.append(others.argmax(axis=1))
+        leads.append(others.max(axis=1) - scores[own > 0])
     lead = np.concatenate(leads)
     order = np.argsort(-lead, kind="stable")
-    # A class's only example has nothing to agree with.
-    order = order[sizes[labels[rows[order]]] > 1]
+    # A class's only sighting has nothing to agree with.
+    order = order[sightings_by_class(labels[rows], bursts[rows])[labels[rows[order]]] > 1]
     return rows[order], np.concatenate(rivals)[order], lead[order]

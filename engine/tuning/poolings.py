@@ -4,6 +4,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from fieldmark.engine.arrays import ALONE
 from fieldmark.engine.backbone.covariance import pooled_covariance
 from fieldmark.engine.backbone.descriptors import Descriptors
 from fieldmark.engine.backbone.embedder import COVARIANCE_CHANNELS, Features, fit_projection
@@ -80,7 +81,8 @@ class Background(Pooling):
         super().settle(described, members)
         descriptors = Descriptors(*np.hsplit(described.cpu().numpy(), [self._vector_width]))
         whitening, rows = fit_whitenings(descriptors)[1], np.arange(len(described))
-        space = Space(whitening, whitening(descriptors), np.zeros(len(rows), dtype=bool))
+        nobody, bursts = np.zeros(len(rows), dtype=bool), np.full(len(rows), ALONE)
+        space = Space(whitening, whitening(descriptors), nobody, bursts)
         matrix = space.tightened(rows, members.cpu().numpy()).whitening.matrix
         self.matrix[:, : matrix.shape[1]] = torch.from_numpy(matrix)
 

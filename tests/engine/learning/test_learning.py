@@ -7,10 +7,13 @@ from hypothesis import strategies as st
 
 from fieldmark.engine.arrays import UNLABELLED
 from fieldmark.engine.backbone.descriptors import Descriptors, Views
+from fieldmark.engine.backbone.subjects import described
+from fieldmark.engine.learning.jury import Jury
 from fieldmark.engine.learning.pool import Pool
 from fieldmark.engine.learning.query import choose
 from fieldmark.engine.learning.settings import VARIANTS, Settings
 from fieldmark.engine.learning.training import retrain
+from fieldmark.engine.statistics.suspects import suspects
 
 
 def blobs(groups, seed, noise=0.4):
@@ -119,3 +122,39 @@ def test_a_parent_is_offered_when_only_it_is_sure(project, truth):
     path, (parent, _) = offered.popitem()
     project.label({path: parent})
     assert path not in project.store.state.teaching()
+
+
+def in_bursts(truth, size, seed):
+    """Near-copies of one picture for each burst, and the number of each one's burst."""
+    bursts = np.arange(len(truth) * size) // size
+    pictures = (blobs(truth, seed + part, 0.8)[bursts] for part in range(2))
+    noise = np.random.default_rng(seed).normal(0, 0.05, (len(bursts), 24)).astype(np.float32)
+    return Descriptors(*(own + noise for own in pictures)), bursts
+
+
+@given(st.integers(0, 1000))
+def test_siblings_are_neither_neighbours_nor_asked_in_turn(seed):
+    descriptors, bursts = in_bursts(np.arange(20) % 3, 16, seed)
+    pool, labels = Pool(descriptors, None, Settings(), bursts), np.full(len(bursts), UNLABELLED)
+    rows, columns = pool.space(labels).graph.nonzero()
+    assert len(rows) and (bursts[rows] != bursts[columns]).all()
+    chosen = choose(retrain(pool, labels), 20, labels != UNLABELLED)
+    assert sorted(bursts[chosen]) == list(range(20))
+
+
+def test_a_burst_cannot_vouch_for_its_own_wrong_label():
+    truth = np.arange(90) % 3
+    descriptors, bursts = in_bursts(truth, 8, 0)
+    labels = np.where(bursts == 0, 1, truth[bursts])
+    snapshot = retrain(Pool(descriptors, None, Settings(), bursts), labels)
+    assert (snapshot.guesses[:8, 0] == 0).all()
+    assert sorted(suspects(snapshot.points, labels, bursts)[0][:8]) == list(range(8))
+
+
+def test_frames_that_borrow_from_another_class_lose_to_whole_ones():
+    truth, bursts = np.arange(120) % 7, np.arange(120) // 4
+    wholes = blobs(truth, 0, 0.8)
+    mixed = np.vstack([described(burst, np.ones(4)) for burst in np.split(wholes, 30)])
+    jury = Jury(truth, bursts)
+    assert jury.size == 30 and jury.clearly_prefers(wholes[jury.rows], mixed[jury.rows])
+    assert not jury.clearly_prefers(mixed[jury.rows], wholes[jury.rows])

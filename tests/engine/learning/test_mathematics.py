@@ -9,7 +9,7 @@ from scipy.special import softmax
 from sklearn.kernel_ridge import KernelRidge
 from torch.nn import functional as F
 
-from fieldmark.engine.arrays import UNLABELLED, balanced_sample, unit_length
+from fieldmark.engine.arrays import ALONE, UNLABELLED, balanced_sample, unit_length
 from fieldmark.engine.backbone.covariance import covariance, square_root, upper_triangle
 from fieldmark.engine.learning import kernel, paws, paws_loss
 from fieldmark.engine.learning.adversarial import Prototypes, adversarial_loss, entropy
@@ -115,7 +115,8 @@ def test_kernel_regression_and_its_left_out_errors_match_scikit_learn():
     expected = reference.fit(points, targets).predict(points) + 1 / 3
     np.testing.assert_allclose(ours.scores(points) * kernel.TEMPERATURE, expected, atol=1e-5)
     left_out = reference.fit(points[1:], targets[1:]).predict(points[:1])
-    assert ours.left_out_errors()[0] == pytest.approx(np.square(left_out - targets[0]).sum(), 1e-4)
+    residuals = ours.left_out_residuals(np.full(len(labels), ALONE))
+    assert residuals[0] == pytest.approx((targets[0] - left_out).ravel(), abs=1e-4)
 
 
 def test_a_capped_sample_keeps_the_rare_classes():

@@ -8,6 +8,7 @@ from scipy import stats
 from scipy.special import expit, logit
 from sklearn.linear_model import Ridge
 
+from fieldmark.engine.arrays import ALONE
 from fieldmark.engine.learning.kernel import KernelRegression
 from fieldmark.engine.statistics.acceptance import RISK, Trial, propose, risk_of_attempt
 from fieldmark.engine.statistics.calibration import Calibration, calibrate
@@ -102,26 +103,31 @@ def test_two_hundred_classes_fall_into_small_blocks():
     )
 
 
-def test_left_out_scores_match_refitting():
+@pytest.mark.parametrize("burst", [1, 3])
+def test_left_out_scores_match_refitting(burst):
     random = np.random.default_rng(0)
     points = random.normal(size=(60, 8)).astype(np.float32)
     points /= np.linalg.norm(points, axis=1, keepdims=True)
     labels = np.arange(60) % 3
-    refitted = KernelRegression(points[1:], labels[1:]).scores(points[:1])[0]
-    assert KernelRegression(points, labels).left_out_scores()[0] == pytest.approx(
+    refitted = KernelRegression(points[burst:], labels[burst:]).scores(points[:1])[0]
+    bursts = np.where(np.arange(60) < burst, 7, ALONE)
+    assert KernelRegression(points, labels).left_out_scores(bursts)[0] == pytest.approx(
         refitted, abs=0.05
     )
 
 
-def test_suspects_are_ranked_as_by_refitting_without_each():
+@pytest.mark.parametrize("burst", [1, 4])
+def test_suspects_are_ranked_as_by_refitting_without_each_burst(burst):
     random = np.random.default_rng(0)
     labels = np.arange(60) % 3
     points = np.eye(4)[labels] + random.normal(0, 0.2, (60, 4))
     labels[[0, 1]] = labels[[1, 0]]
-    rows, rivals, leads = suspects(points, labels)
+    rows, rivals, leads = suspects(points, labels, np.where(np.arange(60) < burst, 7, ALONE))
     assert dict(zip(rows[:2], rivals[:2], strict=True)) == {0: 0, 1: 1}
     inputs = np.c_[points, np.ones(60)]
     scores = (
-        Ridge(0.5, fit_intercept=False).fit(inputs[1:], np.eye(3)[labels[1:]]).predict(inputs)[0]
+        Ridge(0.5, fit_intercept=False)
+        .fit(inputs[burst:], np.eye(3)[labels[burst:]])
+        .predict(inputs)[0]
     )
     assert leads[rows == 0] == pytest.approx(scores[0] - scores[1], abs=1e-3)
