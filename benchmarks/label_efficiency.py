@@ -13,12 +13,12 @@ from fieldmark.app.simulation import BUDGETS, simulate, usual_budgets
 from fieldmark.engine.learning.settings import Settings
 
 
-def peer_curves(folder, truth, budgets, seeds, work):
+def peer_curves(folder, images, truth, budgets, seeds, work):
     """[seeds, budgets, (accuracy, classes found)] for each strategy. Kept, since they are slow."""
     paths = sorted(truth, key=Path)
     tokens = work / f"{folder.name}-tokens.npy"
     if not tokens.exists():
-        np.save(tokens, peer.class_tokens([folder / path for path in paths]))
+        np.save(tokens, peer.class_tokens(images, paths))
     classes = np.unique([truth[path] for path in paths], return_inverse=True)[1]
 
     def curve(strategy, seed):
@@ -51,7 +51,7 @@ def main():
             ours = [
                 [c[1:] for c in simulate(project, truth, budgets, Settings(seed=s))] for s in seeds
             ]
-        peers = peer_curves(folder, truth, budgets, seeds, options.work)
+        peers = peer_curves(folder, project.store.folder.root, truth, budgets, seeds, options.work)
         means = {
             name: np.mean(runs, axis=0) for name, runs in (peers | {"Fieldmark": ours}).items()
         }

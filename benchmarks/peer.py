@@ -12,20 +12,25 @@ from sklearn.linear_model import LogisticRegression
 from torchvision.transforms.v2 import functional as transforms
 
 from fieldmark.app.embedding.recipe import DEFAULT_BACKBONE
+from fieldmark.store.boxes import parse_item
 
 STRATEGIES = ("random", "TypiClust, then margin", "MaxHerding, then margin", "DropQuery")
 
 
+def picture(folder, item):
+    path, box = parse_item(item)
+    image = Image.open(folder / path).convert("RGB")
+    return image.crop(box.pixels(*image.size)) if box else image
+
+
 @torch.no_grad()
-def class_tokens(files):
-    """The usual PyTorch loop: Pillow, batches, fp32, the whole frame at 224 px."""
+def class_tokens(folder, items):
+    """The usual PyTorch loop: Pillow, batches, fp32, the whole frame or box at 224 px."""
     model = timm.create_model(DEFAULT_BACKBONE, pretrained=True, img_size=224).eval()
     mean, std = model.pretrained_cfg["mean"], model.pretrained_cfg["std"]
     tokens = []
-    for start in range(0, len(files), 8):
-        images = [
-            Image.open(file).convert("RGB").resize((224, 224)) for file in files[start : start + 8]
-        ]
+    for start in range(0, len(items), 8):
+        images = [picture(folder, item).resize((224, 224)) for item in items[start : start + 8]]
         pixels = torch.stack([transforms.pil_to_tensor(image) for image in images]) / 255
         tokens.append(model(transforms.normalize(pixels, mean, std)))
     return torch.cat(tokens).numpy()
