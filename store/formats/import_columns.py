@@ -35,11 +35,11 @@ def new_cells(store: Store, rows: Sequence[IncomingLabel]) -> Cells:
 
 
 def _of_boxes(rows: Sequence[IncomingLabel], kept: Mapping[str, Mapping[str, str]]) -> set[str]:
-    """The columns that differ between the boxes of a frame. Any other is the frame's."""
+    """The columns that differ between the rows of a frame. Any other is the frame's."""
     names = {name for item, cells in kept.items() if parse_item(item)[1] for name in cells}
     first = dict[str, Mapping[str, str]]()
     for row in rows:
-        if row.box:
+        if row.box or row.columns:
             other = first.setdefault(row.path, row.columns)
             names |= {name for name, _ in other.items() ^ row.columns.items()}
     return names

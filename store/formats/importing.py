@@ -81,6 +81,8 @@ def carry_out(store: Store, plan: ImportPlan, annotator: str) -> None:
                 plan.conflicts.append(change.file.item)
         changes = plan.boxes + plan.changes + plan.class_edits + plan.columns
         store.log.record(changes, annotator=annotator, kind="import")
+    # The cache needs the hashes of these frames, and would read every file again for them.
+    store.cache.update_files([change.file for change in plan.boxes if change.file])
     store.follow_boxes(before)
 
 

@@ -71,7 +71,7 @@ def detected(row: IncomingLabel, score: Any) -> IncomingLabel:
 
 
 def upright_box(given: Outline, size: tuple[int, int], orientation: int) -> Box:
-    """`size` is the upright image's. A box of no size becomes one of a pixel."""
+    """`size` is the upright image's. A box of no size becomes the pixel that it lies in."""
     is_stored = orientation in given.stored_for
     if given.size and not _same_shape(given.size, size):
         is_stored = True
@@ -82,8 +82,8 @@ def upright_box(given: Outline, size: tuple[int, int], orientation: int) -> Box:
             )
     across, down = size[::-1] if is_stored and orientation in ON_ITS_SIDE else size
     wide, high = (given.size or (across, down)) if given.in_pixels else (1, 1)
-    x, width = _with_length(given.x / wide, given.width / wide, 1 / across)
-    y, height = _with_length(given.y / high, given.height / high, 1 / down)
+    x, width = _with_length(given.x / wide, given.width / wide, across)
+    y, height = _with_length(given.y / high, given.height / high, down)
     box = Box(x, y, width, height)
     try:
         return Box.within_image(*(box.as_upright(orientation) if is_stored else box))
@@ -94,9 +94,10 @@ def upright_box(given: Outline, size: tuple[int, int], orientation: int) -> Box:
         ) from None
 
 
-def _with_length(start: float, length: float, pixel: float) -> tuple[float, float]:
+def _with_length(start: float, length: float, pixels: int) -> tuple[float, float]:
     is_point = length * STEPS < 2 and 0 <= start <= 1
-    return (min(start, 1 - pixel), pixel) if is_point else (start, length)
+    pixel = min(int(round(start * pixels, 6)), pixels - 1) if is_point else None
+    return (start, length) if pixel is None else (pixel / pixels, 1 / pixels)
 
 
 def _same_shape(one: Sequence[float], other: Sequence[float]) -> bool:

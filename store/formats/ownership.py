@@ -52,7 +52,7 @@ def _written(out: Path) -> set[str]:
         written.add(card.EMBEDDINGS_FILE)
     if folders <= {"data"}:
         written.add(fiftyone.LABELS_FILE)
-    if all(folder.rpartition("/")[2] == "images" for folder in folders):
+    if yolo.is_export(out):
         written |= {yolo.SETTINGS_FILE, *map(yolo.label_file, copies)}
     for folder in folders & set(hugging_face.SPLIT_FOLDERS.values()):
         written.add(f"{folder}/{hugging_face.METADATA[0]}")

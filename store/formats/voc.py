@@ -32,13 +32,19 @@ def read_annotation(file: Path, frame: IncomingLabel) -> list[IncomingLabel]:
     size, rows = outlines.declared_size(width, height, frame.origin), [frame]
     for number, found in enumerate(root.findall("object"), start=1):
         origin = f"{frame.origin}, object {number}"
-        x, y, across, down = outlines.around(
-            [outlines.number(found.findtext(f"bndbox/{c}", ""), f"{origin}, {c}") for c in CORNERS]
-        )
-        # Pixels count from 1, and the last one is part of the box.
-        sides = x - 1, y - 1, across + 1, down + 1
-        given = outlines.outline(sides, origin, in_pixels=True, size=size)
+        corners = [
+            outlines.number(found.findtext(f"bndbox/{name}", ""), f"{origin}, {name}")
+            for name in CORNERS
+        ]
+        (x, across), (y, down) = _span(*corners[::2]), _span(*corners[1::2])
+        given = outlines.outline((x, y, across, down), origin, in_pixels=True, size=size)
         row = frame._replace(label=found.findtext("name", "").strip(), origin=origin, outline=given)
         score = next(filter(None, map(found.findtext, outlines.SCORES)), None)
         rows.append(outlines.detected(row, score) if score else row)
     return rows
+
+
+def _span(first: float, last: float) -> tuple[float, float]:
+    """Its start and length. Pixels count from 1, and a box that was dragged backwards is mended."""
+    first, last = (last, first) if last < first - 1 else (first, last)
+    return first - 1, last - first + 1

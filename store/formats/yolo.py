@@ -15,6 +15,7 @@ from fieldmark.store.formats.data_set import DataSet, read_text
 from fieldmark.store.records import IncomingLabel
 
 SETTINGS_FILE = "data.yaml"
+HEADING = "# Labelled with Fieldmark."
 NAME_FILES = (SETTINGS_FILE, "*.yaml", "*.yml", "*.names", "classes.txt", "_darknet.labels")
 LINE = re.compile(rb"(\xef\xbb\xbf)?\s*[-\d.e]+([ \t]+[-+\d.,eE]+){3}")
 
@@ -25,6 +26,11 @@ class Legend(NamedTuple):
     names: Mapping[str, str] = {}
     """By number."""
     has_keypoints: bool = False
+
+
+def is_export(folder: Path) -> bool:
+    file = folder / SETTINGS_FILE
+    return file.is_file() and file.read_bytes().startswith(HEADING.encode())
 
 
 def label_file(copy: str) -> str:
@@ -52,7 +58,7 @@ def write_detections(out: Path, data: DataSet) -> None:
     parts |= {part: f"{part}/images" for part in sorted({*data.splits.values()})}
     settings = parts | {"nc": len(numbers), "names": list(numbers)}
     with (out / SETTINGS_FILE).open("w", encoding="utf-8") as text:
-        text.write("" if data.splits else "# Not split: val is the training images.\n")
+        text.write(HEADING + ("\n" if data.splits else " Not split: val is the training set.\n"))
         yaml.safe_dump(settings, text, allow_unicode=True, sort_keys=False)
 
 

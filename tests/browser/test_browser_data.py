@@ -1,6 +1,7 @@
 """The Data screen's forms: across restarts, with columns to choose, and on a shared server."""
 
 import csv
+import json
 import signal
 
 import openpyxl
@@ -80,6 +81,16 @@ def test_forms_outlive_the_server(small, tmp_path, start_app, open_screen):
     page.get_by_role("option", name="Camtrap DP").click()
     expect(page.get_by_label("Minutes between events")).to_be_visible()
     press(page, "Export", says="Classes without a scientific name")
+
+    found = [{"category": "1", "conf": x, "bbox": [x, 0, 0.2, 0.5]} for x in (0.7, 0.1)]
+    results = {"images": [{"file": "north/b.jpg", "detections": found}]}
+    (tmp_path / "md.json").write_text(json.dumps(results))
+    upload(page, "Choose a table", tmp_path / "md.json")
+    expect(page.get_by_text("Left out, for a score under 0.2: 1 detection.")).to_be_visible()
+    page.get_by_label("score under").fill("0.05")
+    page.keyboard.press("Tab")
+    expect(page.get_by_text("Ready to import 2 boxes.")).to_be_visible()
+    press(page, "Import", says="Imported 2 boxes.")
 
 
 def test_folders_on_a_shared_server(tmp_path, make_images, start_app, open_screen):

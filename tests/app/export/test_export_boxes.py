@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image, ImageOps
+from pycocotools.coco import COCO
 
 from fieldmark.app import Prediction, Project
 from fieldmark.store.boxes import Box
@@ -120,17 +121,23 @@ def test_boxes_go_out_and_come_back_within_a_pixel(rotated, tmp_path, format):
 
 def test_coco_has_upright_pixels_whole_ids_and_bursts(rotated, tmp_path):
     rotated.export(tmp_path / "out.json", "coco")
-    content = json.loads((tmp_path / "out.json").read_text())
-    image, first = content["images"][5], rotated.predictions()[30]
+    coco = COCO(tmp_path / "out.json")
+    image, first = coco.imgs[6], rotated.predictions()[30]
     upright = ImageOps.exif_transpose(Image.open(rotated.store.folder.root / "6.jpg"))
     assert (image["id"], image["width"], image["height"]) == (6, *upright.size)
-    assert [(i["seq_id"], i["frame_num"]) for i in content["images"][4:7]] == [
+    assert [(i["seq_id"], i["frame_num"]) for i in coco.loadImgs([5, 6, 7])] == [
         ("3.jpg", 2),
         ("6.jpg", 0),
         ("6.jpg", 1),
     ]
-    sides = next(own["bbox"] for own in content["annotations"] if own["image_id"] == 6)
+    sides = coco.loadAnns(coco.getAnnIds(imgIds=6))[0]["bbox"]
     assert sides == pytest.approx(np.multiply(first.box, upright.size * 2), abs=0.01)
+
+
+def test_an_export_for_ecotaxa_finds_its_boxes_again(rotated, tmp_path):
+    rotated.export(tmp_path / "out.tsv", "ecotaxa")
+    plan = rotated.import_labels(tmp_path / "out.tsv", dry_run=True)
+    assert (plan.has_news, len(plan.unchanged), len(plan.guesses)) == (False, 32, 16)
 
 
 def test_a_crop_that_is_sorted_anew_relabels_its_box(small, tmp_path):
