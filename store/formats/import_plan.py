@@ -44,7 +44,8 @@ class ImportPlan:
 
     def summary(self) -> str:
         """Such as '3 boxes and 2 labels'."""
-        parts = [counted(len(self.boxes), "box", "boxes")] * self.has_boxes
+        tells_boxes = bool(self.boxes) or (self.has_boxes and not self.has_news)
+        parts = [counted(len(self.boxes), "box", "boxes")] * tells_boxes
         if self.changes or not (self.has_boxes or self.columns):
             parts.append(counted(len(self.changes), "label"))
         if frames := {change.file.path for change in self.columns if change.file}:
