@@ -150,6 +150,12 @@ def errors(folder):
         file.name: ImageOps.exif_transpose(Image.open(file)).size
         for file in folder.glob("images/*")
     }
+
+    def imported(source):
+        with new_project(folder) as project:
+            project.import_labels(source)
+            return in_project(project, sizes)
+
     with new_project(folder) as project:
         project.import_labels(folder)
         truth = in_project(project, sizes)
@@ -157,15 +163,13 @@ def errors(folder):
         for format, name in OUT.items():
             project.export(work / name, format)
             assert not project.import_labels(work / name, dry_run=True).has_news
-    original.as_pascal_voc(annotations_directory_path=str(work / "voc"))
-    for format, name in (OUT | {"voc, written by supervision": "voc"}).items():
+    for format, name in OUT.items():
         read = format in READERS and timed(partial(READERS[format], work / name, folder))[0]
-        with new_project(folder) as project:
-            project.import_labels(work / name)
-            back = worst_error(
-                truth if format in OUT else corners_in(original), in_project(project, sizes)
-            )
+        back = worst_error(truth, imported(work / name))
         print_row(format, worst_error(truth, read) if read else "", back)
+    original.as_pascal_voc(annotations_directory_path=str(work / "voc"))
+    in_voc = sv.DetectionDataset.from_pascal_voc(str(folder / "images"), str(work / "voc"))
+    print_row("voc, by supervision", "", worst_error(corners_in(in_voc), imported(work / "voc")))
 
 
 def times(folder):
