@@ -83,11 +83,25 @@ def test_a_number_of_thousands_of_digits_is_refused(small, tmp_path, name):
 
 
 FLAT = {"image": "a.jpg", "choice": {"choices": ["X"]}, "annotation_id": 1, "lead_time": 1}
+BOX = {"conf": 0.5, "bbox": [0, 0, 1, 1]}
 TOOLS = {
     "timelapse.csv": "File,RelativePath,Species\nb.jpg,north,X\nb.jpg,south,Y\n",
     "ecotaxa.tsv": "object_id\tobject_annotation_category\n[t]\t[t]\nnorth/b\tX\n",
     "flat.json": json.dumps([FLAT]),
     "metadata.jsonl": '{"file_name": "a.jpg", "label": "X"}',
+    "md.json": json.dumps({"images": [{"file": "a.jpg", "detections": [BOX | {"category": "1"}]}]}),
+    "results.json": json.dumps([BOX | {"image_id": "a.jpg"}]),
+    "boxes.json": json.dumps(
+        {
+            "images": [{"id": 1, "file_name": "a.jpg", "width": 16, "height": 12}],
+            "annotations": [
+                {"image_id": 1, "segmentation": [[1, 1, 5, 1, 5, 5]], "source": "expert"}
+            ],
+        }
+    ),
+    "boxes.csv": "path,label,xmin,ymin,xmax,ymax\na.jpg,X,1,2,8,9\n",
+    "café.xml": "<annotation><object><bndbox><xmin>1</xmin><ymin>1</ymin><xmax>5</xmax>"
+    "<ymax>5</ymax></bndbox></object></annotation>",
 }
 ODD = [None, True, -1, 1e999, "", "\0", "\ud800", "://[", "/data/local-files", [], [[]], {}, [{}]]
 
