@@ -9,8 +9,8 @@ from fieldmark.store.directory import Store
 from fieldmark.store.errors import StorageError, UnreadableImageError
 from fieldmark.store.images.decode import as_jpeg
 
-Size = Literal["small", "screen", "full"]
-LONGEST_SIDE = {"small": 256, "screen": 1600, "full": 16_000}
+Size = Literal["small", "beside", "screen", "full"]
+LONGEST_SIDE = {"small": 256, "beside": 720, "screen": 1600, "full": 16_000}
 
 
 def pictures(store: Store, items: Iterable[str]) -> list[dict[str, Any]]:

@@ -1,7 +1,7 @@
 // The images of the Label screen: those answered, the one on show, and those fetched ahead.
 
 import { call, preload } from "./api.js";
-import { frameName } from "./boxes.js";
+import { boxOf, frameName } from "./boxes.js";
 import { Burst } from "./burst.js";
 import { isBlind, revise, standIn } from "./cards.js";
 import { outbox } from "./saving.js";
@@ -158,7 +158,8 @@ export class Deck {
     const held = new Set([...paths, ...spare, ...changed, ...this.#inHand.map((card) => card.path)]);
     const fresh = new Map(cards.map((card) => [card.path, card]));
     if (reply) this.#spare = spare.flatMap((path) => (changed.includes(path) ? [] : (fresh.get(path) ?? [])));
-    const isGone = (/** @type {Card} */ { path }) => reply && isKnown && waiting.includes(path) && !fresh.has(path);
+    const isGone = (/** @type {Card} */ { path }) =>
+      reply !== null && isKnown && waiting.includes(path) && !fresh.has(path);
     const added = cards.filter((card) => !held.has(card.path));
     this.ahead = [
       // A colleague is waiting for these.
@@ -170,6 +171,8 @@ export class Deck {
       ...added.filter((card) => !card.asked_by),
     ];
     this.#preload();
+    // The one on show stays, since the next key is meant for it.
+    if (this.current && boxOf(this.current.path) && reply) this.current.is_gone = isGone(this.current);
     // Another picture may have its path by now.
     this.onFetched(cards.find(({ path, id }) => path === this.current?.path && id === this.current.id));
   }
@@ -178,7 +181,7 @@ export class Deck {
     const soon = [...this.ahead.slice(0, PRELOADED), ...this.#spare];
     for (const card of [...soon, ...this.ahead]) {
       preload(card, "screen");
-      if (card.frame.boxes.length) preload(card.frame, "screen");
+      if (card.frame.boxes.length) preload(card.frame, "beside");
       if (!soon.includes(card)) continue;
       for (const entry of new Burst(card).entries) preload(entry, "small");
       const examples = card.suggestions.slice(0, PROMPT_ROWS).flatMap((suggestion) => suggestion.examples);

@@ -67,6 +67,7 @@ export class Drawing {
     if (part.frame.hidden) return;
     part.frameCaption.textContent = frame.path;
     this.view.show(frame, item.path, isFixed);
+    if (this.enlarged) this.view.viewer.sharpen();
   }
 
   toggle() {

@@ -57,7 +57,7 @@ export class FrameView {
   /** @param {Frame} frame @param {string} current @param {boolean} isFixed Its boxes can only be looked at. */
   show(frame, current, isFixed) {
     if (current !== this.#current) this.#place(null);
-    if (frame.id !== this.#frame?.id || this.viewer.isBroken) this.viewer.show(frame);
+    if (frame.id !== this.#frame?.id || this.viewer.isBroken) this.viewer.show(frame, { size: "beside" });
     [this.#frame, this.#current, this.#isFixed] = [frame, current, isFixed];
     this.figure.classList.toggle("fixed", isFixed);
     this.#fit();

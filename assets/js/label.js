@@ -63,7 +63,7 @@ function onFetched(fresh) {
     deck.advance();
     return show();
   }
-  if (!fresh) return;
+  if (!fresh) return showNotices(card);
   Object.assign(card, { frame: fresh.frame, burst: fresh.burst });
   film.update();
   drawing.show();
@@ -97,7 +97,7 @@ function show() {
 
 /** @param {Picture} item */
 function look(item, keepsZoom = false) {
-  viewer.show(item, keepsZoom);
+  viewer.show(item, { keepsZoom });
   drawing.show();
   sight.renew();
   // A box's frame, beside it, bears the name.
@@ -262,7 +262,7 @@ function setAside(kind, note = "") {
   const card = deck.current;
   if (!card) return;
   const earlier = earlierAnswer(card);
-  if (kind !== "skipped" || !earlier || earlier === "Skipped") {
+  if (kind !== "skipped" || (!card.is_gone && (!earlier || earlier === "Skipped"))) {
     answer((paths) => ({ kind, paths, note }), { status: kind, note });
   } else if (!isTurning) turn();
 }

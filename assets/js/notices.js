@@ -17,6 +17,7 @@ function whenSuggestionsStart(card) {
 
 /** @param {Card} card */
 export function noticesFor(card) {
+  if (card.is_gone) return ["This box was moved or deleted elsewhere. Skip to leave it so; an answer brings it back."];
   const earlier = earlierAnswer(card);
   return [
     earlier && `Now: ${earlier}${card.note ? ` (${card.note})` : ""}. Answer again to change it.`,

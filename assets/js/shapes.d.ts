@@ -1,6 +1,6 @@
 // The shapes that the server and the screens share. Only tsc reads this file.
 
-type Size = "small" | "screen" | "full";
+type Size = "small" | "beside" | "screen" | "full";
 type Step = "undo" | "redo";
 type Aside = "skipped" | "unsure" | "unusable";
 type Verdict = "same" | "new" | "distinct" | "keep";
@@ -51,6 +51,8 @@ interface Card extends Picture {
   marks?: Map<string, boolean>;
   /** Its suggestions are another card's. */
   is_borrowed?: boolean;
+  /** Its box was moved or deleted elsewhere. */
+  is_gone?: boolean;
 }
 
 /** One image of the Grid. */

@@ -22,20 +22,20 @@ export class Viewer {
       const { x, y, scale } = this.view;
       layer.style.transform = `translate(${x}px, ${y}px) scale(${scale})`;
       onZoom?.(scale);
-      if (scale > 1) this.#sharpen();
+      if (scale > 1) this.sharpen();
     });
     frame.ondblclick = (event) => (this.view.scale > 1 ? this.view.reset() : this.view.zoom(3, event));
     layer.onpointerdown = (event) => layer.setPointerCapture(event.pointerId);
     layer.onpointermove = (event) => event.buttons && this.view.pan(event.movementX, event.movementY);
   }
 
-  /** @param {Picture} picture */
-  show(picture, keepsZoom = false) {
+  /** @param {Picture} picture @param {{ keepsZoom?: boolean, size?: Size }} [options] */
+  show(picture, { keepsZoom = false, size = "screen" } = {}) {
     this.#coarse = picture;
     this.image.dataset.path = picture.path;
-    this.image.src = address(picture, "screen");
+    this.image.src = address(picture, size);
     if (!keepsZoom) this.view.reset();
-    else if (this.view.scale > 1) this.#sharpen();
+    else if (this.view.scale > 1) this.sharpen();
   }
 
   get isBroken() {
@@ -43,7 +43,7 @@ export class Viewer {
   }
 
   /** The picture is swapped only once the full one has arrived, so a failure leaves it on show. */
-  async #sharpen() {
+  async sharpen() {
     const [picture, shown] = [this.#coarse, this.image.src];
     if (!picture) return;
     this.#coarse = null;

@@ -166,7 +166,15 @@ def test_boxes_are_drawn_moved_deleted_and_undone(screen, project):
     undo("adding")
     assert len(boxes()) == 1
 
-    screen.press("Escape")
+    # Passing over a box that was deleted elsewhere does not bring it back.
+    drag((0.1, 0.1), (0.2, 0.2))
+    screen.wait_until_saved()
+    project.editor().remove_boxes([screen.current()])
+    expect(screen.part("notices")).to_contain_text("deleted elsewhere")
+    screen.answer("ArrowRight")
+    screen.wait_until_saved()
+    assert len(project.store.state.boxes([frame])[frame]) == 1
+
     screen.go_to("Grid")
     page.locator("select[name=showing]").select_option("labelled")
     page.locator(".filters select[name=label]").select_option("lynx")
