@@ -91,11 +91,18 @@ def upright_size(path: Path) -> tuple[int, int]:
 
 
 def as_jpeg(path: Path, box: Box | None = None, *, longest_side: int) -> bytes:
-    encoded = io.BytesIO()
-    with decoded(path, [box], at_least=longest_side) as [image]:
-        image.thumbnail((longest_side, longest_side))
-        image.save(encoded, "JPEG", quality=92, subsampling=0)
-    return encoded.getvalue()
+    return as_jpegs(path, box, [longest_side])[0]
+
+
+def as_jpegs(path: Path, box: Box | None, longest_sides: Sequence[int]) -> list[bytes]:
+    """From one decoding. The sizes go from large to small."""
+    jpegs = []
+    with decoded(path, [box], at_least=longest_sides[0]) as [image]:
+        for side in longest_sides:
+            image.thumbnail((side, side))
+            image.save(encoded := io.BytesIO(), "JPEG", quality=92, subsampling=0)
+            jpegs.append(encoded.getvalue())
+    return jpegs
 
 
 @contextmanager
