@@ -7,7 +7,7 @@ from typing import Any, Literal
 from fieldmark.store.boxes import parse_item
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import StorageError, UnreadableImageError
-from fieldmark.store.images.decode import as_jpeg
+from fieldmark.store.images.decode import as_jpegs
 
 Size = Literal["small", "beside", "screen", "full"]
 LONGEST_SIDE = {"small": 256, "beside": 720, "screen": 1600, "full": 16_000}
@@ -31,14 +31,15 @@ def jpeg_of(store: Store, content_id: str, size: Size) -> bytes | None:
     if size == "small" and (kept := store.cache.thumbnail(content_id)):
         return kept
     frame, box = parse_item(content_id)
+    # A box on Label is an example next, and its thumbnail would cost a decoding of the whole frame.
+    sizes: list[Size] = [size, "small"] if box and size == "screen" else [size]
     for file in store.cache.files_with_hash(frame):
         with suppress(OSError, UnreadableImageError):
-            jpeg = as_jpeg(
-                store.folder.locate(store.folder.hashed(file)), box, longest_side=LONGEST_SIDE[size]
-            )
-            if size == "small":
+            path = store.folder.locate(store.folder.hashed(file))
+            jpegs = as_jpegs(path, box, [LONGEST_SIDE[own] for own in sizes])
+            if "small" in sizes:
                 # A full disk is no reason not to show it.
                 with suppress(StorageError):
-                    store.cache.add_thumbnail(content_id, jpeg)
-            return jpeg
+                    store.cache.add_thumbnail(content_id, jpegs[-1])
+            return jpegs[0]
     return None
