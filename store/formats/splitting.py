@@ -15,6 +15,8 @@ from fieldmark.store.records import Prediction
 
 NAMES = ("train", "val", "test")
 TRAIN = NAMES[0]
+# Of the smallest part.
+SMALL_GROUP = 0.25
 
 Tally = Counter[str | None]
 """Images by class."""
@@ -86,7 +88,10 @@ def split(
         for block in blocks
     ]
     dealer, parts = _Dealer(wanted, tallies), dict[str, str]()
-    for at in sorted(range(len(blocks)), key=lambda at: (not fixed[at], -tallies[at].total())):
+    # Large groups go first, to fit. If all went by size, train would get every crowded frame.
+    small = len(labels) * min(wanted.values()) * SMALL_GROUP
+    sizes = [tally.total() and max(tally.total(), small) for tally in tallies]
+    for at in sorted(range(len(blocks)), key=lambda at: (not fixed[at], -sizes[at])):
         part = dealer.deal(tallies[at], fixed[at]) if tallies[at] else fixed[at] or TRAIN
         kept = present if part == TRAIN else labels
         parts |= {item: part for item in blocks[at] if item in kept}

@@ -78,6 +78,18 @@ def test_frames_and_bursts_stay_whole_and_in_their_part(tmp_path_factory, boxes)
     assert set(parts_of.values()) == {"train", "val", "test"}
 
 
+def test_crowded_frames_are_held_out_as_often_as_others(tmp_path):
+    rows = [
+        Prediction(f"{frame}.jpg", "X", source="expert", box=Box(n / 100, 0, 0.1, 0.1))
+        for frame in range(400)
+        for n in range(1 if frame % 2 else 9)
+    ]
+    parts = lasting_split(tmp_path, rows, [], shares=(0.8, 0.1, 0.1), seed=0, group_by=None)
+    held = [row.path for row in rows if parts[row.item] != "train"]
+    assert len(held) == pytest.approx(400, abs=10)
+    assert len(set(held)) == pytest.approx(80, abs=20)
+
+
 def items(project):
     return [(p.path, p.box, p.label, p.source) for p in project.predictions()]
 
