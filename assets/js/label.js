@@ -17,8 +17,9 @@ import { classRef, nothingClass, overview } from "./overview.js";
 import { mountPicker } from "./picker.js";
 import { Reasons } from "./reasons.js";
 import { outbox, send } from "./saving.js";
-import { Sight, withoutAnswers } from "./seen.js";
+import { Sight } from "./seen.js";
 import { parentRow, suggestionRows } from "./suggestions.js";
+import { followSteps } from "./undoing.js";
 import { Viewer } from "./viewer.js";
 import { counted, named, spoken, standing } from "./words.js";
 
@@ -283,34 +284,6 @@ function back() {
   deck.refresh();
 }
 
-/** @param {string} path */
-async function recall(path) {
-  const card = await withoutAnswers(deck.recall(path));
-  return card && lend(card);
-}
-
-/** Bring back the image whose answer was undone, or move on from a redone one. @param {Step} kind @param {string} path */
-async function follow(kind, path) {
-  const isWanted = kind === "undo" && isShown(part.stage.parentElement ?? part.stage);
-  const card = deck.find(path) ?? (isWanted && (await recall(path)));
-  if (!card) return;
-  // Only the server knows which of the burst's frames that answer went to.
-  if (kind === "redo" && card.burst.length && !card.given) await withoutAnswers(deck.refresh());
-  Object.assign(card, { answer: null, decision: null });
-  if (kind === "undo") deck.returnTo(card);
-  if (card.given) deck.note(kind === "redo" ? card.given : { ...card.given, to: { label: null, is_open: true } });
-  if (kind === "redo" && card === deck.current && !drawing.enlarged) deck.advance();
-  show();
-}
-
-/** Show a frame whose boxes an undo or redo has changed. @param {string} path */
-async function followBoxes(path) {
-  const card = await recall(path);
-  if (!card) return;
-  deck.restartFrame(card);
-  show();
-}
-
 function compareNext() {
   const { examples, label } = deck.current?.suggestions[highlighted] ?? {};
   if (label && examples?.length) reasons.compare(examples[++compared % examples.length], label);
@@ -403,12 +376,7 @@ export function mount(root) {
     Escape: onEscape,
   };
   bindKeys(root, keys, () => part.search);
-  listen("undoing", (path) => follow("undo", path));
-  listen("stepped", async ({ kind, path, has_changed_boxes, wasForeseen }) => {
-    if (path && has_changed_boxes) await followBoxes(path);
-    else if (path && !wasForeseen) await follow(kind, path);
-    deck.refresh();
-  });
+  followSteps({ deck, lend, show, isOpen: () => isShown(root), isDrawing: () => Boolean(drawing.enlarged) });
   listen("changed", () => {
     followCheck();
     if (!isShown(root)) return;
