@@ -176,11 +176,15 @@ class Project:
         out: StrPath | None = None,
         overwrite: bool = False,
         *,
+        boxes: StrPath | None = None,
+        min_score: float = MIN_SCORE,
         progress: Counting | None = None,
     ) -> model.predicting.Predicted:
-        """Guess the class of each image in another folder, and with `out` write them as a table."""
-        table = None if out is None else _path(out)
-        return model.predicting.predict(self.live, _path(folder), table, overwrite, progress)
+        """Guess the class of each image in another folder, or of its `boxes`. `out` is a table."""
+        table, source = (None if given is None else _path(given) for given in (out, boxes))
+        return model.predicting.predict(
+            self.live, _path(folder), table, overwrite, progress, source, min_score
+        )
 
     @_guarded
     def next(self, count: int = 1, *, pending: Collection[str] = ()) -> list[str]:
@@ -276,6 +280,10 @@ class Project:
     def status(self) -> ProjectStatus:
         return status_of(self.store)
 
+    def noun(self) -> str:
+        """What to call the things that get labels."""
+        return "item" if self.store.state.has_boxes() else "image"
+
     @_guarded
     def skipped_files(self) -> dict[str, str]:
         """Why each unreadable file was left out, by path."""
@@ -319,7 +327,7 @@ class Project:
         notify: Callable[[str], object] = warnings.warn,
         **options: Any,
     ) -> int:
-        """Write a data set or a model, with `ExportOptions`. Returns the number of images.
+        """Write a data set or a model, with `ExportOptions`. Returns the number of items.
 
         `notify` is told of labelled images that had to be left out.
         """

@@ -9,6 +9,7 @@ from fieldmark.store.directory import Store
 @dataclass(frozen=True)
 class ProjectStatus:
     images: int
+    """This and the next three count items: a frame with boxes as that many."""
     embedded: int
     labelled: int
     accepted: int

@@ -7,8 +7,6 @@ import re
 import sys
 import time
 from dataclasses import asdict, replace
-from enum import StrEnum
-from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
@@ -17,8 +15,26 @@ import typer
 from fieldmark import app
 from fieldmark.app import web
 from fieldmark.app.cli.bars import counting, tuning_bar
+from fieldmark.app.cli.options import (
+    Backbone,
+    BurstGap,
+    Device,
+    Existing,
+    Folder,
+    Include,
+    Method,
+    MinScore,
+    NoBrowser,
+    Overwrite,
+    Port,
+    Preset,
+    ProjectDir,
+    Sample,
+    Variant,
+    Weights,
+    print_version,
+)
 from fieldmark.app.project import MIN_SCORE, Project
-from fieldmark.engine.backbone import device_choice
 from fieldmark.engine.learning.settings import VARIANTS
 from fieldmark.store.choices import ChoiceNeededError
 from fieldmark.store.errors import FieldmarkError, InputError
@@ -33,88 +49,13 @@ cli = typer.Typer(
 )
 
 
-def _show_version(is_asked: bool) -> None:
-    if is_asked:
-        typer.echo(f"fieldmark {version('fieldmark')}")
-        raise typer.Exit
-
-
-def _use_device(name: str) -> str:
-    if not device_choice.NAMES.fullmatch(name):
-        raise typer.BadParameter(f"{name!r} is none of auto, cpu, cuda, cuda:N and mps.")
-    os.environ[device_choice.VARIABLE] = name
-    return name
-
-
 @cli.callback()
 def common_options(
     show_version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, help="Print the version.")
+        bool, typer.Option("--version", callback=print_version, help="Print the version.")
     ] = False,
 ) -> None:
     pass
-
-
-Device = Annotated[
-    str,
-    typer.Option(
-        metavar="NAME",
-        envvar=device_choice.VARIABLE,
-        callback=_use_device,
-        help="Where to compute: auto, cpu, cuda, cuda:N or mps.",
-    ),
-]
-Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="The folder of images.")]
-Existing = Annotated[
-    Path,
-    typer.Argument(
-        metavar="PROJECT", help="The image folder, or the directory given to --project."
-    ),
-]
-ProjectDir = Annotated[
-    Path | None,
-    typer.Option("--project", metavar="DIR", help="Keep labels here, not in FOLDER/.fieldmark."),
-]
-Backbone = Annotated[
-    str | None, typer.Option(metavar="NAME", help="A timm model to use in place of DINOv2-S.")
-]
-Weights = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="The backbone's weights, as .safetensors.")
-]
-Port = Annotated[
-    int | None, typer.Option(min=1, max=65535, help="By default, the first free one from 7860.")
-]
-BurstGap = Annotated[
-    float | None,
-    typer.Option(
-        metavar="SECONDS",
-        help="The longest pause in a burst, from now on: 10 at first, and 0 for no bursts.",
-    ),
-]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace an earlier one.")]
-NoBrowser = Annotated[bool, typer.Option("--no-browser", help="Do not open a browser.")]
-
-
-Variant = StrEnum("Variant", list(VARIANTS))  # type: ignore[misc]
-
-
-class Method(StrEnum):
-    adversarial = "adversarial"
-    paws = "paws"
-
-
-class Preset(StrEnum):
-    laptop = "laptop"
-    paper = "paper"
-
-
-class Sample(StrEnum):
-    moths = "moths"
-    camera_trap = "camera-trap"
-
-
-class Include(StrEnum):
-    predicted = "predicted"
 
 
 @cli.command()
@@ -179,9 +120,9 @@ def index(
             typer.echo(f"Skipped {path}: {reason}")
         for remark in project.remarks():
             typer.echo(remark)
-        now = project.status()
+        now, noun = project.status(), project.noun()
         typer.echo(
-            f"{counted(now.embedded, 'image is', 'images are')} ready; "
+            f"{counted(now.embedded, f'{noun} is', f'{noun}s are')} ready; "
             f"{counted(now.skipped_files, 'file was', 'files were')} skipped."
         )
 
@@ -200,9 +141,7 @@ def import_(
             metavar="NAME", help="The column with the labels, or the level of the class folders."
         ),
     ] = None,
-    min_score: Annotated[
-        float, typer.Option(metavar="S", help="Leave out a detector's boxes under this score.")
-    ] = MIN_SCORE,
+    min_score: MinScore = MIN_SCORE,
 ) -> None:
     """Take labels and boxes from a table, a JSON file or a data set's folder."""
     with Project.open(target, second=False) as project:
@@ -281,12 +220,20 @@ def predict(
     target: Existing,
     folder: Annotated[Path, typer.Argument(metavar="FOLDER", help="The images to label.")],
     out: Annotated[Path, typer.Argument(help="The table to write, as .csv or .tsv.")],
+    boxes: Annotated[
+        Path | None, typer.Option(metavar="SOURCE", help="Guess these boxes, such as a detector's.")
+    ] = None,
+    min_score: MinScore = MIN_SCORE,
     overwrite: Overwrite = False,
     device: Device = "auto",
 ) -> None:
     """Guess the classes of images that are not in the project."""
     with Project.open(target, create=False) as project, counting("Predicting") as show:
-        guesses, skipped = project.predict(folder, out, overwrite=overwrite, progress=show)
+        guesses, skipped = project.predict(
+            folder, out, overwrite=overwrite, boxes=boxes, min_score=min_score, progress=show
+        )
+        if project.store.state.has_boxes() and not boxes:
+            typer.echo("This project has boxes. Unless these images are crops, give --boxes too.")
     for path, reason in skipped.items():
         typer.echo(f"Skipped {path}: {reason}")
     strange = sum(guess.maybe_new for guess in guesses)
@@ -377,10 +324,11 @@ def export(
             event_gap=event_gap,
             deployments=deployments,
         )
+        noun = project.noun()
     what = (
-        f"a model learnt from {counted(count, 'image')}"
+        f"a model learnt from {counted(count, noun)}"
         if is_model(out, format)
-        else counted(count, "labelled image")
+        else counted(count, f"labelled {noun}")
     )
     typer.echo(f"Wrote {what} to {out}")
 

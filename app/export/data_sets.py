@@ -22,7 +22,7 @@ from fieldmark.store import formats
 from fieldmark.store.errors import FolderAwayError, InputError
 from fieldmark.store.formats.card import data_card
 from fieldmark.store.formats.data_set import DataSet, plain
-from fieldmark.store.formats.detection_sets import Omitted
+from fieldmark.store.formats.detection.detection_sets import Omitted
 from fieldmark.store.formats.exporting import Format, check_destination, write_export
 from fieldmark.store.records import TRUSTED, Prediction, Source
 from fieldmark.store.words import counted

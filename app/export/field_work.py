@@ -8,8 +8,8 @@ from fieldmark.store.directory import Store
 from fieldmark.store.errors import InputError
 from fieldmark.store.formats.data_set import DataSet
 from fieldmark.store.formats.exporting import Format
-from fieldmark.store.formats.field_formats import FIELD_FORMATS, FieldFormat
-from fieldmark.store.formats.survey import USUAL_GAP_MINUTES, Survey, survey_of
+from fieldmark.store.formats.field.field_formats import FIELD_FORMATS, FieldFormat
+from fieldmark.store.formats.field.survey import USUAL_GAP_MINUTES, Survey, survey_of
 
 LONGEST_GAP_MINUTES = 366 * 24 * 60
 FOR_TRAINING = ("split", "soft_labels", "embeddings", "link")

@@ -17,6 +17,8 @@ from fieldmark.app.model.live import Counting, Live
 from fieldmark.engine.arrays import Floats
 from fieldmark.engine.learning.classifier import Classifier
 from fieldmark.engine.learning.suggestions import FAMILIAR
+from fieldmark.store import formats
+from fieldmark.store.boxes import Box, item_name, parse_item
 from fieldmark.store.bursts import burst_gap, find_bursts
 from fieldmark.store.cache.cache import Cache
 from fieldmark.store.drafts import check_free, draft_of
@@ -35,6 +37,11 @@ class Guess(NamedTuple):
     confidence: float
     maybe_new: bool
     """Whether no labelled image is anything like it."""
+    box: Box | None = None
+
+    @property
+    def item(self) -> str:
+        return item_name(self.path, self.box)
 
 
 class Predicted(NamedTuple):
@@ -49,6 +56,8 @@ def predict(
     out: Path | None,
     overwrite: bool,
     progress: Counting | None,
+    boxes: Path | None,
+    min_score: float,
 ) -> Predicted:
     if out:
         if out.suffix.lower() not in (".csv", ".tsv") or out.is_dir():
@@ -59,8 +68,10 @@ def predict(
     files, skipped = folder.walk()
     if not files:
         raise folder.has_no_images()
-    advice, files = live.taught(), [file for file in files if file.path not in skipped]
-    cache, recipe = live.store.cache, Recipe.of(live.store)
+    files = [file for file in files if file.path not in skipped]
+    if boxes:
+        files = formats.import_boxes.items_in(boxes, folder, files, min_score)
+    advice, cache, recipe = live.taught(), live.store.cache, Recipe.of(live.store)
     classifier, (names, joining) = Classifier(advice.model.snapshot), advice.outputs()
     projection = vectors.stored_projection(cache, recipe)
     assert projection is not None
@@ -72,28 +83,33 @@ def predict(
             chances, is_new = found.chances(joining), (found.familiarity < FAMILIAR).tolist()
             labels = [names[best] for best in chances.argmax(axis=1)]
             confidences = advice.calibration(chances.max(axis=1)).astype(float).round(4).tolist()
-            yield from zip(chunk, map(Guess, chunk, labels, confidences, is_new), strict=True)
+            paths, places = zip(*map(parse_item, chunk), strict=True)
+            guesses = map(Guess, paths, labels, confidences, is_new, places)
+            yield from zip(chunk, guesses, strict=True)
 
     reader = _Reader(cache, recipe, folder, projection, progress or (lambda *_: None))
-    by_path = dict(guessed(reader.wholes(files, skipped)))
+    by_item = dict(guessed(reader.wholes(files, skipped)))
     if advice.model.sees_subjects:
         takes = reader.takes(burst_gap(live.store))
         by_subject = dict(guessed(reader.subjects(takes)))
         looked_at = (path for take in takes for paths in take.values() for path in paths)
-        by_path |= {path: by_subject[path] for path in where_usual(by_subject, looked_at)}
-    guesses = list(by_path.values())
+        by_item |= {path: by_subject[path] for path in where_usual(by_subject, looked_at)}
+    guesses = list(by_item.values())
     if out:
-        rows = (
-            (g.path, g.label, "predicted", g.confidence, str(g.maybe_new).lower()) for g in guesses
-        )
+        blank = dict.fromkeys(COLUMNS + Box._fields * bool(boxes), "")
         with draft_of(out) as draft:
-            write_table(draft, COLUMNS, (dict(zip(COLUMNS, row, strict=True)) for row in rows))
+            write_table(draft, list(blank), (blank | _record(guess) for guess in guesses))
     return Predicted(guesses, skipped)
+
+
+def _record(guess: Guess) -> dict[str, object]:
+    cells = guess.path, guess.label, "predicted", guess.confidence, str(guess.maybe_new).lower()
+    return dict(zip(COLUMNS, cells, strict=True)) | (guess.box._asdict() if guess.box else {})
 
 
 @dataclass
 class _Reader:
-    """Gives embeddings by path, and stores none. What the cache knows is not embedded again."""
+    """Gives embeddings by item, and stores none. What the cache knows is not embedded again."""
 
     cache: Cache
     recipe: Recipe
@@ -114,15 +130,16 @@ class _Reader:
                 if not data and (number := known(file.content)):
                     data = self.cache.embeddings([number])
                 if data:
-                    self.readable[file.path] = file
-                    yield file.path, data
+                    self.readable[file.item] = file
+                    yield file.item, data
             done += len(batch.files)
             self.progress(done, len(files))
 
     def takes(self, gap: float) -> list[Take]:
         """Among the files that have been read."""
-        bursts = find_bursts(self.readable.values(), gap)
-        files = (self.readable[path] for path in where_usual(bursts, self.readable))
+        bursts = find_bursts({file.path: file for file in self.readable.values()}.values(), gap)
+        wholes = bursts.keys() & self.readable.keys()
+        files = (self.readable[path] for path in where_usual(wholes, self.readable))
         in_order = sorted(files, key=lambda file: (file.taken, file.path))
         return takes_of((file.path, bursts[file.path], file.content) for file in in_order)
 

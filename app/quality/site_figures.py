@@ -16,7 +16,7 @@ from fieldmark.engine.learning.suggestions import FAMILIAR
 from fieldmark.store.boxes import parse_item
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import InputError
-from fieldmark.store.formats.deployments import read_deployments, sites_of, usual_table
+from fieldmark.store.formats.field.deployments import read_deployments, sites_of, usual_table
 from fieldmark.store.records import TRUSTED
 from fieldmark.store.sites import by_frame
 

@@ -7,8 +7,8 @@ from fieldmark.app.templates import render
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import InputError
 from fieldmark.store.formats.exporting import FORMATS
-from fieldmark.store.formats.field_formats import FIELD_FORMATS
-from fieldmark.store.formats.survey import USUAL_GAP_MINUTES
+from fieldmark.store.formats.field.field_formats import FIELD_FORMATS
+from fieldmark.store.formats.field.survey import USUAL_GAP_MINUTES
 from fieldmark.store.records import ClassId, class_name, loosely
 from fieldmark.store.words import counted
 

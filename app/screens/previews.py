@@ -11,8 +11,8 @@ from fieldmark.store.boxes import spoken
 from fieldmark.store.choices import ChoiceNeededError, Choices
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import InputError
+from fieldmark.store.formats.detection.outlines import number
 from fieldmark.store.formats.import_plan import ImportPlan
-from fieldmark.store.formats.outlines import number
 from fieldmark.store.records import MIN_SCORE
 from fieldmark.store.words import counted
 

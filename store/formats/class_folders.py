@@ -5,10 +5,10 @@ from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from fieldmark.store.errors import InputError
-from fieldmark.store.formats import box_columns, tables
 from fieldmark.store.formats.card import CARD_FILE, EMBEDDINGS_FILE, UNSPLIT
 from fieldmark.store.formats.copies import Names, Originals, item_stems, place_images, safe_name
-from fieldmark.store.formats.data_set import DataSet, incoming
+from fieldmark.store.formats.data_set import DataSet
+from fieldmark.store.formats.detection.manifest import read_manifest
 from fieldmark.store.images.folder import EXPORT_MANIFEST, ImageFolder
 from fieldmark.store.images.folder_levels import folder_labels
 from fieldmark.store.records import IncomingLabel
@@ -81,12 +81,3 @@ def read_class_folders(
         if not paths:
             unknown.append(file.path)
     return rows, unknown
-
-
-def read_manifest(source: Path) -> list[tuple[str, IncomingLabel]]:
-    """Each row of an export, after the path of its copy."""
-    if not (source / EXPORT_MANIFEST).exists():
-        return []
-    records = list(tables.read_table(source / EXPORT_MANIFEST))
-    rows = box_columns.with_boxes([incoming(record, origin) for origin, record in records])
-    return [(record.get("copy", ""), row) for (_, record), row in zip(records, rows, strict=True)]

@@ -13,17 +13,14 @@ from fieldmark.store.errors import InputError
 from fieldmark.store.formats import (
     card,
     class_folders,
-    coco,
-    detection_sets,
     fiftyone,
     hugging_face,
     label_studio,
-    megadetector,
     ownership,
     tables,
-    yolo,
 )
 from fieldmark.store.formats.data_set import DataSet
+from fieldmark.store.formats.detection import coco, detection_sets, megadetector, yolo
 from fieldmark.store.images.folder import EXPORT_MANIFEST
 
 

@@ -1,12 +1,17 @@
 """Which of an import's boxes are new, and which stay out."""
 
 import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
 
+from fieldmark.store.boxes import Box
 from fieldmark.store.directory import Store
-from fieldmark.store.errors import UnreadableImageError
-from fieldmark.store.formats import box_matching
+from fieldmark.store.errors import InputError, UnreadableImageError
+from fieldmark.store.formats.detection import box_matching
 from fieldmark.store.formats.import_plan import ImportPlan
+from fieldmark.store.formats.reading import read_source
+from fieldmark.store.images.folder import ImageFolder
 from fieldmark.store.labels.rules import NAMES_FOR_NOTHING
 from fieldmark.store.records import (
     Change,
@@ -18,11 +23,39 @@ from fieldmark.store.records import (
 
 
 def strong(plan: ImportPlan, rows: list[IncomingLabel], min_score: float) -> list[IncomingLabel]:
-    """Without the weak detections. A box that has a label stays, whatever its score."""
     guessed = [row for row in rows if row.detection and row.source == "predicted"]
-    kept = [row for row in rows if row.source != "predicted" or _score(row) >= min_score]
+    kept = _strong(rows, min_score)
     plan.min_score, plan.weak = min_score if guessed else None, len(rows) - len(kept)
     return kept
+
+
+def items_in(
+    source: Path, folder: ImageFolder, files: Sequence[ImageFile], min_score: float
+) -> list[ImageFile]:
+    """For images outside the project: their boxes in `source`, and whole those that have none."""
+    rows, unknown = read_source(source, folder, files)
+    if unknown and not rows:
+        raise InputError(
+            f"No image in {source.name} is in {folder.name}; the first is {unknown[0]!r}."
+        )
+    if not any(row.outline for row in rows):
+        raise InputError(f"{source.name} holds no boxes.")
+    frames, items = box_matching.by_frame(_strong(rows, min_score)), []
+    for file in files:
+        boxes = set[Box | None]()
+        # Embedding it will say what is wrong with it.
+        with suppress(UnreadableImageError):
+            placed = box_matching.placed(frames.get(file.path, []), folder.locate(file), ())
+            boxes = {row.box for row in placed}
+        items += [file._replace(box=box) for box in sorted(filter(None, boxes))] or [file]
+    return items
+
+
+def _strong(rows: list[IncomingLabel], min_score: float) -> list[IncomingLabel]:
+    """Without the weak detections. A box that has a label stays, whatever its score."""
+    if not 0 <= min_score <= 1:
+        raise InputError(f"The lowest score must be from 0 to 1, not {min_score}.")
+    return [row for row in rows if row.source != "predicted" or _score(row) >= min_score]
 
 
 def _score(row: IncomingLabel) -> float:

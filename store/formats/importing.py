@@ -32,8 +32,6 @@ def plan_import(
     label_column: str | None,
     min_score: float = MIN_SCORE,
 ) -> ImportPlan:
-    if not 0 <= min_score <= 1:
-        raise InputError(f"The lowest score must be from 0 to 1, not {min_score}.")
     problems = store.cache.problems()
     files = {file.path: file for file in store.cache.files().values() if file.path not in problems}
     rows, unknown = read_source(

@@ -3,8 +3,9 @@
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from fieldmark.store.formats import ecotaxa, label_studio, sheets, timelapse
+from fieldmark.store.formats import label_studio, sheets
 from fieldmark.store.formats.data_set import incoming, parse_json, plain
+from fieldmark.store.formats.field import ecotaxa, timelapse
 from fieldmark.store.formats.headers import Role
 from fieldmark.store.records import IncomingLabel
 

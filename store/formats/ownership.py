@@ -6,7 +6,8 @@ from pathlib import Path
 
 from fieldmark.store.choices import listed
 from fieldmark.store.errors import InputError
-from fieldmark.store.formats import card, fiftyone, hugging_face, tables, yolo
+from fieldmark.store.formats import card, fiftyone, hugging_face, tables
+from fieldmark.store.formats.detection import yolo
 from fieldmark.store.images.folder import EXPORT_MANIFEST
 
 # File managers leave these wherever one looks.

@@ -10,27 +10,24 @@ from typing import Any
 from fieldmark.store.choices import Choices
 from fieldmark.store.errors import InputError
 from fieldmark.store.formats import (
-    box_columns,
-    coco,
     fiftyone,
     hugging_face,
     label_studio,
     label_tables,
-    megadetector,
     sheets,
     tables,
-    yolo,
 )
 from fieldmark.store.formats.class_folders import read_class_folders
 from fieldmark.store.formats.copies import Originals
 from fieldmark.store.formats.data_set import Record, parse_json, plain, read_text, shape_errors
-from fieldmark.store.formats.headers import column_examples
-from fieldmark.store.formats.label_files import (
+from fieldmark.store.formats.detection import box_columns, coco, megadetector, yolo
+from fieldmark.store.formats.detection.label_files import (
     LabelFiles,
     find_label_files,
     frame_name,
     read_label_files,
 )
+from fieldmark.store.formats.headers import column_examples
 from fieldmark.store.formats.matching import PathMatcher
 from fieldmark.store.images.folder import EXPORT_MANIFEST, ImageFolder
 from fieldmark.store.images.folder_levels import folder_levels, level_examples

@@ -1,5 +1,6 @@
 """Bursts and boxes through the whole loop, on drawn frames, with a simulated expert."""
 
+import csv
 import shutil
 from collections import defaultdict
 
@@ -67,7 +68,7 @@ def test_clearing_empty_frames_says_how_many_animals_they_can_hide(survey, frame
 
 
 def test_boxes_are_learnt_like_images_from_one_decoding_of_each_frame(
-    survey, camera_sample, monkeypatch
+    survey, camera_sample, monkeypatch, tmp_path
 ):
     animals = dict(sorted(camera_sample[1].items(), key=lambda frame: -len(frame[1]))[:30])
     boxes = survey.editor().add_boxes({p: [one.box for one in own] for p, own in animals.items()})
@@ -82,6 +83,16 @@ def test_boxes_are_learnt_like_images_from_one_decoding_of_each_frame(
     survey.train()
     guesses = [row for row in survey.predictions() if row.box and row.source == "predicted"]
     assert sum(row.label == truth[row.item] for row in guesses) > 0.7 * len(guesses)
+
+    root, table = survey.store.folder.root, tmp_path / "guesses.csv"
+    found = survey.predict(root, table, boxes=root / "drawn-detections.json", min_score=0.7)
+    again = {guess.item: guess.label for guess in found.guesses}
+    assert sum(again.get(row.item) == row.label for row in guesses) > 0.8 * len(guesses)
+    rows = list(csv.DictReader(table.read_text().splitlines()))
+    assert {row["path"] for row in rows if row["width"] != ""} == {
+        p for p, own in camera_sample[1].items() if own
+    }
+    assert {row["path"] for row in rows} == camera_sample[1].keys()
 
     survey.editor().remove_boxes([gone := guesses[0].item])
     assert gone not in survey.next(1000)

@@ -4,8 +4,8 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from fieldmark.store.formats.deployments import read_degrees
-from fieldmark.store.formats.times import read_time, read_zone
+from fieldmark.store.formats.field.deployments import read_degrees
+from fieldmark.store.formats.field.times import read_time, read_zone
 from fieldmark.store.sites import by_frame, find_sites
 
 

@@ -95,7 +95,7 @@ def build(project: Project) -> None:
             unsure = f"No guess has {form[floor]}% confidence, which More options asks for."
             cause = " ".join(remarks) or (unsure if form[floor] else "The model has no guesses.")
             raise InputError(f"There is nothing to export. {cause}")
-        return counted(count, "image")
+        return counted(count, project.noun())
 
     def write_report(folder: Path, _: list[str]) -> str:
         project.report(folder / "report.html")

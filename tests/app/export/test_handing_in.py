@@ -13,8 +13,8 @@ from PIL import Image
 from fieldmark.app import Project
 from fieldmark.app.demo import load_camera_sample, write_camera_sample
 from fieldmark.store.errors import InputError
-from fieldmark.store.formats.events import find_events
-from fieldmark.store.formats.survey import Frame, survey_of
+from fieldmark.store.formats.field.events import find_events
+from fieldmark.store.formats.field.survey import Frame, survey_of
 from fieldmark.store.records import Prediction
 
 BOXES = [(0.1, 0.1, 0.2, 0.2), (0.4, 0.1, 0.2, 0.2), (0.7, 0.1, 0.2, 0.2)]

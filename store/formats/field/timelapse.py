@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from fieldmark.store.formats import sheets
+from fieldmark.store.formats.field.kept_rows import Cells, Kept, kept_in, read_rows, write_rows
+from fieldmark.store.formats.field.survey import COUNT_HEADINGS, Frame, Survey
 from fieldmark.store.formats.headers import Role
-from fieldmark.store.formats.kept_rows import Cells, Kept, kept_in, read_rows, write_rows
-from fieldmark.store.formats.survey import COUNT_HEADINGS, Frame, Survey
 from fieldmark.store.records import TRUSTED, IncomingLabel, loosely
 from fieldmark.store.sites import cell, heading_among
 from fieldmark.store.words import tallied

@@ -10,9 +10,9 @@ from typing import NamedTuple
 
 from fieldmark.store.boxes import Box
 from fieldmark.store.errors import InputError
-from fieldmark.store.formats import voc, yolo
-from fieldmark.store.formats.box_matching import paired
-from fieldmark.store.formats.class_folders import read_manifest
+from fieldmark.store.formats.detection import voc, yolo
+from fieldmark.store.formats.detection.box_matching import paired
+from fieldmark.store.formats.detection.manifest import read_manifest
 from fieldmark.store.images.folder import EXPORT_MANIFEST, SYSTEM_FOLDERS
 from fieldmark.store.images.folder_levels import SPLIT
 from fieldmark.store.records import IncomingLabel

@@ -9,7 +9,7 @@ import numpy as np
 from fieldmark.store import images
 from fieldmark.store.boxes import Box
 from fieldmark.store.errors import InputError
-from fieldmark.store.formats.outlines import upright_box
+from fieldmark.store.formats.detection.outlines import upright_box
 from fieldmark.store.records import IncomingLabel
 
 # Formats with whole pixels move an edge by up to one.

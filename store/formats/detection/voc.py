@@ -4,7 +4,7 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 from fieldmark.store.errors import InputError
-from fieldmark.store.formats import outlines
+from fieldmark.store.formats.detection import outlines
 from fieldmark.store.formats.limits import check_size
 from fieldmark.store.records import IncomingLabel
 

@@ -4,15 +4,15 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, tzinfo
 
-from fieldmark.store.formats.deployments import (
+from fieldmark.store.formats.field.deployments import (
     ID_HEADINGS,
     LATITUDE,
     LONGITUDE,
     Deployment,
     read_degrees,
 )
-from fieldmark.store.formats.survey import Frame, Survey
-from fieldmark.store.formats.times import read_time, read_zone
+from fieldmark.store.formats.field.survey import Frame, Survey
+from fieldmark.store.formats.field.times import read_time, read_zone
 from fieldmark.store.sites import cell, parts_of
 
 ZONE = ("timezone", "tz", "utcoffset", "offset", "zone")

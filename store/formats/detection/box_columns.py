@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 
 from fieldmark.store.errors import InputError
-from fieldmark.store.formats import outlines
 from fieldmark.store.formats.data_set import plain
+from fieldmark.store.formats.detection import outlines
 from fieldmark.store.labels.state import KEPT_ROWS
 from fieldmark.store.records import IncomingLabel
 

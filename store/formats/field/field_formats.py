@@ -4,8 +4,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from fieldmark.store.formats import camtrap_dp, ecotaxa, events, timelapse
-from fieldmark.store.formats.survey import Survey
+from fieldmark.store.formats.field import camtrap_dp, ecotaxa, events, timelapse
+from fieldmark.store.formats.field.survey import Survey
 
 
 class FieldFormat(NamedTuple):

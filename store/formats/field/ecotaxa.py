@@ -8,9 +8,9 @@ from pathlib import Path
 from fieldmark.store.boxes import Box
 from fieldmark.store.formats import sheets
 from fieldmark.store.formats.data_set import plain
+from fieldmark.store.formats.field.kept_rows import Cells, Kept, read_rows, write_rows
+from fieldmark.store.formats.field.survey import Frame, Survey
 from fieldmark.store.formats.headers import Role
-from fieldmark.store.formats.kept_rows import Cells, Kept, read_rows, write_rows
-from fieldmark.store.formats.survey import Frame, Survey
 from fieldmark.store.records import TRUSTED, IncomingLabel, Prediction, loosely
 from fieldmark.store.sites import heading_among
 

@@ -9,9 +9,9 @@ import yaml
 
 from fieldmark.store.boxes import Box
 from fieldmark.store.errors import InputError
-from fieldmark.store.formats import detection_sets, outlines
 from fieldmark.store.formats.copies import Names, place_images, safe_name
 from fieldmark.store.formats.data_set import DataSet, read_text
+from fieldmark.store.formats.detection import detection_sets, outlines
 from fieldmark.store.records import IncomingLabel
 
 SETTINGS_FILE = "data.yaml"

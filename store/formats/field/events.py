@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import NamedTuple, get_args
 
 from fieldmark.store.errors import InputError
-from fieldmark.store.formats import tables, timelapse
-from fieldmark.store.formats.survey import COUNT_HEADINGS, Frame, Survey
+from fieldmark.store.formats import tables
+from fieldmark.store.formats.field import timelapse
+from fieldmark.store.formats.field.survey import COUNT_HEADINGS, Frame, Survey
 from fieldmark.store.records import TRUSTED, Prediction, Source
 from fieldmark.store.sites import cell
 from fieldmark.store.words import tallied

@@ -9,10 +9,18 @@ from pathlib import Path
 
 from fieldmark.store.boxes import Box, item_name
 from fieldmark.store.errors import IncompleteError
-from fieldmark.store.formats import events, tables
-from fieldmark.store.formats.camtrap_places import END, NO_FIT, START, Missing, Placed, place_frames
+from fieldmark.store.formats import tables
 from fieldmark.store.formats.data_set import Record, plain, write_json
-from fieldmark.store.formats.survey import Survey
+from fieldmark.store.formats.field import events
+from fieldmark.store.formats.field.camtrap_places import (
+    END,
+    NO_FIT,
+    START,
+    Missing,
+    Placed,
+    place_frames,
+)
+from fieldmark.store.formats.field.survey import Survey
 from fieldmark.store.images.folder import EXPORT_MANIFEST
 from fieldmark.store.labels.classes import Class
 from fieldmark.store.records import TRUSTED, Prediction

@@ -7,9 +7,9 @@ from pathlib import Path
 from fieldmark.store import images
 from fieldmark.store.boxes import Box
 from fieldmark.store.errors import InputError
-from fieldmark.store.formats import detection_sets, outlines
 from fieldmark.store.formats.copies import about_image
 from fieldmark.store.formats.data_set import DataSet, Record, incoming, shape_errors, write_json
+from fieldmark.store.formats.detection import detection_sets, outlines
 from fieldmark.store.records import IncomingLabel, Prediction
 
 CATEGORIES = {"1": "animal", "2": "person", "3": "vehicle"}

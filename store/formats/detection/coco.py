@@ -8,7 +8,6 @@ from typing import Any
 
 from fieldmark.store import images
 from fieldmark.store.errors import InputError
-from fieldmark.store.formats import detection_sets, outlines
 from fieldmark.store.formats.copies import about_image
 from fieldmark.store.formats.data_set import (
     IMPORTED,
@@ -18,6 +17,7 @@ from fieldmark.store.formats.data_set import (
     shape_errors,
     write_json,
 )
+from fieldmark.store.formats.detection import detection_sets, outlines
 from fieldmark.store.records import IncomingLabel
 
 EMPTY = "empty"

@@ -11,9 +11,14 @@ from pathlib import Path
 
 from fieldmark.store.boxes import Box, parse_item
 from fieldmark.store.directory import Store
-from fieldmark.store.formats.deployments import Deployment, read_deployments, sites_of, usual_table
-from fieldmark.store.formats.kept_rows import Kept, kept_in
-from fieldmark.store.formats.times import read_time
+from fieldmark.store.formats.field.deployments import (
+    Deployment,
+    read_deployments,
+    sites_of,
+    usual_table,
+)
+from fieldmark.store.formats.field.kept_rows import Kept, kept_in
+from fieldmark.store.formats.field.times import read_time
 from fieldmark.store.labels.classes import Classes
 from fieldmark.store.records import ImageFile, Prediction
 from fieldmark.store.sites import Sites, by_frame, cell

@@ -1,0 +1,1 @@
+"""Formats with boxes, and what they share."""

@@ -1,0 +1,1 @@
+"""Formats that describe a survey, with its sites, times and unlabelled frames."""
