@@ -165,11 +165,10 @@ class Advice:
 
     def differing(self, item: str, others: Iterable[str]) -> set[str]:
         """Those of a burst's other items that seem to be of another class than this one."""
-        if item not in self.model.rows or not self.has_examples:
+        if item not in self.model.rows:
             return set()
         rows = self.rows_of([item, *others])
-        labels = self._suggester.ranked(rows, 1)[0][:, 0]
-        return set(self.items_at(rows[labels != labels[0]]))
+        return set(self.items_at(rows[self._suggester.differing(rows, self.labels[rows])]))
 
     def soft_labels(self, items: Iterable[str]) -> dict[str, dict[str, float]]:
         rows, found = self.rows_of(items), {}

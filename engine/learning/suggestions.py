@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, balanced_sample, top_k
+from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, Mask, balanced_sample, top_k
 from fieldmark.engine.learning import paws
 from fieldmark.engine.learning.snapshot import Snapshot
 
@@ -13,6 +13,8 @@ FAMILIAR = 0.5
 MOST_SUPPORTS = 8000
 MOST_RESCORED = 8192
 NEARBY = 4
+# The cosine under which frames of a burst differ: if guessed alike, if not, and before guesses.
+DIFFERING, DIFFERING_GUESS, DIFFERING_UNTAUGHT = 0.2, 0.6, 0.4
 
 
 class Suggester:
@@ -78,6 +80,17 @@ class Suggester:
         return bool(
             len(self._rows) and fresh.max(initial=self._snapshot.familiarity[row]) < FAMILIAR
         )
+
+    def differing(self, rows: Ints, labels: Ints) -> Mask:
+        """Which frames of a burst seem to be of another class than the first."""
+        points = self._snapshot.points[rows].astype(np.float32)
+        limits: Floats = np.full(len(rows), DIFFERING_UNTAUGHT)
+        if self._exists.sum() > 1:
+            classes = np.where(labels == UNLABELLED, self.ranked(rows, 1)[0][:, 0], labels)
+            limits = np.where(classes == classes[0], DIFFERING, DIFFERING_GUESS)
+        differs = points @ points[0] < limits
+        is_known = (labels != UNLABELLED) & (labels[0] != UNLABELLED)
+        return np.where(is_known, labels != labels[0], differs)
 
     def _soft_labels(self, rows: Ints) -> Floats:
         snapshot = self._snapshot
