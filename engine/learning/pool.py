@@ -13,6 +13,8 @@ FEWEST_VIEWS = 200
 FEWEST_JUDGES = 100
 # Given labels, a space with the covariance gains more from tightening than its cohesion shows.
 COVARIANCE_BONUS = 1.08
+# Playing anything down costs cohesion, even where the neighbours become truer.
+VIEWS_BONUS = 1.05
 
 
 class Pool:
@@ -30,6 +32,7 @@ class Pool:
         self.settings = settings
         self.bursts = np.full(len(descriptors.vectors), ALONE) if bursts is None else bursts
         self._spaces: list[Space] = []
+        self._by_views: Space | None = None
 
     def used(self, labels: Ints) -> Mask:
         """The images to learn from: all of them, except in an ablation."""
@@ -43,9 +46,13 @@ class Pool:
         """
         if not self._spaces or self.settings.unlabelled_share < 1:
             self._spaces = self._candidates(self.used(labels))
-        jury, plain = Jury(labels, self.bursts), self._spaces[0]
+        jury = Jury(labels, self.bursts)
         bonus = COVARIANCE_BONUS if jury.size >= FEWEST_JUDGES else 1
-        favourite = max(self._spaces, key=lambda s: s.cohesion * (1 if s is plain else bonus))
+        merits = {space: space.cohesion * bonus for space in self._spaces[1:]}
+        merits[self._spaces[0]] = self._spaces[0].cohesion
+        if self._by_views in merits:
+            merits[self._by_views] *= VIEWS_BONUS
+        favourite = max(self._spaces, key=merits.__getitem__)
         if jury.size < FEWEST_JUDGES:
             return favourite
         errors = {space: jury.errors(space.points[jury.rows]) for space in self._spaces}
@@ -62,5 +69,6 @@ class Pool:
         ]
         if self.views and (seen := np.flatnonzero(used[self.views.rows])).size >= FEWEST_VIEWS:
             views = Views(self.views.rows[seen], self.views.descriptors.take(seen))
-            spaces.append(spaces[-1].ignoring_views(views))
+            self._by_views = spaces[-1].ignoring_views(views)
+            spaces.append(self._by_views)
         return spaces

@@ -7,7 +7,11 @@ import numpy as np
 from fieldmark.engine.arrays import ALONE, UNLABELLED, Floats, Mask, sightings_by_class
 from fieldmark.engine.learning.snapshot import Snapshot
 
-BANDWIDTH = 0.23
+# An answer reaches about as far as an image usually lies from its neighbour of this rank.
+REACHED = 14
+NARROWEST = 0.05
+# The fewer the classes, the more the model overrates its best guess.
+SOFTENING = 3
 # Even a sure guess can be a class that nobody has named.
 LEAST_DOUBT = 0.04
 DISCOVERY = 5
@@ -21,7 +25,9 @@ def choose(snapshot: Snapshot, count: int, asked: Mask) -> list[int]:
     bursts = snapshot.bursts[: len(neighbours)]
     novelty = np.where(np.isin(bursts, snapshot.bursts[asked]) & (bursts != ALONE), ANSWERED, 1)
     beyond, asked = ~asked[len(neighbours) :], asked[: len(neighbours)]
-    kernel = np.exp((snapshot.similarities.astype(np.float32) - 1) / BANDWIDTH)
+    distances = 1 - snapshot.similarities.astype(np.float32)
+    usual = float(np.median(distances[:, : REACHED + 1][:, -1]))
+    kernel = np.exp(-distances / max(usual, NARROWEST))
     coverage = np.zeros(len(kernel), dtype=np.float32)
     np.maximum.at(coverage, neighbours[asked].ravel(), kernel[asked].ravel())
     doubt = _doubt(snapshot)
@@ -59,4 +65,6 @@ def _doubt(snapshot: Snapshot) -> Floats:
     known = snapshot.trained_on != UNLABELLED
     sizes = sightings_by_class(snapshot.trained_on[known], snapshot.bursts[known])
     unseen = float((sizes == 1).sum() / sizes.sum())
-    return 1 - (probabilities[:, 0] - probabilities[:, 1]) + LEAST_DOUBT + DISCOVERY * unseen**3
+    softer = probabilities ** (1 / (1 + SOFTENING / len(sizes)))
+    margins = (softer[:, 0] - softer[:, 1]) * probabilities.sum(axis=1) / softer.sum(axis=1)
+    return 1 - margins + LEAST_DOUBT + DISCOVERY * unseen**3

@@ -158,3 +158,32 @@ def test_frames_that_borrow_from_another_class_lose_to_whole_ones():
     jury = Jury(truth, bursts)
     assert jury.size == 30 and jury.clearly_prefers(wholes[jury.rows], mixed[jury.rows])
     assert not jury.clearly_prefers(mixed[jury.rows], wholes[jury.rows])
+
+
+def test_tightening_is_kept_only_where_the_graph_holds_together():
+    random, truth = np.random.default_rng(0), np.arange(600) % 6
+
+    def is_tightened(vectors):
+        pool = Pool(Descriptors(vectors, vectors[:, :8]), None, Settings(covariance=False))
+        labels = hide(truth, 30)
+        return not np.array_equal(
+            retrain(pool, labels).whitening, pool.space(labels).whitening.matrix
+        )
+
+    assert is_tightened(blobs(truth, 0, 1))
+    # Clear groups that are not the classes, over many weak directions of noise.
+    scenes = random.normal(size=(600, 3)) @ random.normal(size=(3, 120))
+    assert not is_tightened((scenes + random.normal(0, 0.3, scenes.shape)).astype(np.float32))
+
+
+def test_neighbours_count_less_where_the_labels_gain_nothing_from_them():
+    truth = np.arange(600) % 4
+
+    def neighbours_share(vectors, labels):
+        pool = Pool(Descriptors(vectors, vectors[:, :8]), None, Settings(covariance=False))
+        return retrain(pool, labels).trust[0]
+
+    vectors, shuffled = blobs(truth, 0, 1.5), np.random.default_rng(0).permutation(truth)
+    assert neighbours_share(vectors, hide(truth, 120)) > neighbours_share(
+        vectors, hide(shuffled, 120)
+    )
