@@ -56,6 +56,15 @@ def test_the_key_for_a_burst_spares_what_a_check_has_drawn(survey, frames):
     assert surroundings(survey.store, drawn)["burst"] == []
 
 
+def test_a_check_that_is_answered_by_the_burst_counts_only_the_frames_that_it_drew(survey, frames):
+    survey.label({path: frames[path] for path in survey.next(8)})
+    drawn = set(survey.audit(10))
+    for burst in (burst for burst in bursts_in(survey) if drawn & set(burst)):
+        survey.label({path: frames[path] for path in burst})
+    assert (survey.accuracy().checked, survey.accuracy().undecided) == (10, 0)
+    assert survey.status().labelled > 25
+
+
 def test_clearing_empty_frames_says_how_many_animals_they_can_hide(survey, frames):
     # Enough to test: all but one species count as empty.
     truth = {path: name if name == "deer" else "empty" for path, name in frames.items()}
