@@ -16,6 +16,7 @@ from fieldmark.app import embedding, quality, tuning
 from fieldmark.app.jobs.lanes import LANES, STANDING
 from fieldmark.app.model.freshness import is_all_embedded, is_current, lacks_subjects, may_train
 from fieldmark.app.model.live import Live
+from fieldmark.store.bursts import date_files, refresh_bursts
 from fieldmark.store.cache.jobs import POLL_SECONDS, Kind
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import FolderAwayError
@@ -98,6 +99,8 @@ class Worker:
                     store.jobs.report(kind, seconds=left)
                     yield
             case "finding subjects":
+                yield from date_files(store)
+                refresh_bursts(store)
                 yield from (None for _ in embedding.subjects.embed_subjects(store))
             case "second views":
                 pool = store.cache.pool_revision()

@@ -19,7 +19,7 @@ from fieldmark.app.model.freshness import (
 )
 from fieldmark.app.status import status_of
 from fieldmark.engine.learning.settings import Settings
-from fieldmark.store.bursts import refresh_bursts
+from fieldmark.store.bursts import date_files, refresh_bursts
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import CacheClearedError, FieldmarkError, FolderAwayError, InputError
 
@@ -48,6 +48,8 @@ class Live:
             # Every file has been read now, and one may be a picture that was missing.
             self.store.scan()
         self.store.jobs.forgive("embedding")
+        # Files that an earlier release embedded have not been asked for their camera.
+        deque(date_files(self.store), maxlen=0)
         self._find_subjects(progress)
 
     def _find_subjects(self, progress: Counting | None = None) -> None:

@@ -1,5 +1,8 @@
 """Frames from a fixed camera are known by what moves in them, wherever the model is used."""
 
+import sqlite3
+from contextlib import closing
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -96,6 +99,14 @@ def test_a_burst_that_changes_is_looked_at_again_and_no_other(survey, species, b
     assert after.keys() == before.keys() - {gone} and not lacks_subjects(survey.store)
     assert {path for path in after if after[path] != before[path]} == set(rest)
     assert len(cache.embeddings_under(Recipe().subjects_key)) == len(after)
+
+
+def test_frames_embedded_before_cameras_were_read_get_their_bursts(survey, species):
+    with closing(sqlite3.connect(survey.store.directory / "cache.db")) as db, db:
+        db.execute("UPDATE files SET camera = NULL, burst = NULL")
+    assert not subjects_of(survey)
+    survey.index()
+    assert subjects_of(survey).keys() == species.keys()
 
 
 def test_plain_photos_are_read_once(project, monkeypatch):
