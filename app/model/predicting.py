@@ -150,9 +150,10 @@ class _Reader:
         frames = ({key: self.readable[paths[0]] for key, paths in take.items()} for take in new)
         made = in_threads(partial(describe_take, self.recipe, self.folder, self.projection), frames)
         for done, take in enumerate(takes, 1):
-            is_stored = take.keys() <= stored.keys()
-            found = {} if is_stored else next(made)
-            for key, paths in take.items():
-                if data := self.cache.embeddings([stored[key][0]]) if is_stored else found[key]:
-                    yield from ((path, data) for path in paths)
+            if take.keys() <= stored.keys():
+                ids = {key: stored[key][0] for key in take if stored[key][1]}
+                found = {key: self.cache.embeddings([own]) for key, own in ids.items()}
+            else:
+                found = next(made)
+            yield from ((path, data) for key, data in found.items() if data for path in take[key])
             self.progress(done, len(takes))

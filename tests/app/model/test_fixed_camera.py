@@ -109,6 +109,17 @@ def test_frames_embedded_before_cameras_were_read_get_their_bursts(survey, speci
     assert subjects_of(survey).keys() == species.keys()
 
 
+def test_a_burst_in_which_the_camera_moved_stays_whole_frames(survey, species):
+    shaken = survey.store.cache.burst_of(min(species))
+    for number, file in enumerate(shaken):
+        with Image.open(path := survey.store.folder.locate(file)) as image:
+            image.rotate(5 * number).save(path, exif=image.getexif())
+    survey.index()
+    assert subjects_of(survey).keys() == species.keys() - {file.path for file in shaken}
+    survey.label({path: species[path] for path in survey.next(6)})
+    assert {own.path for own in survey.predict(survey.store.folder.root).guesses} == species.keys()
+
+
 def test_plain_photos_are_read_once(project, monkeypatch):
     monkeypatch.setattr("fieldmark.app.embedding.subjects.describe_take", pytest.fail)
     project.index()
