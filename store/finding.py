@@ -29,7 +29,10 @@ def find_files(store: Store, items: Sequence[str], seen: Mapping[str, str]) -> d
             moved = sorted(store.cache.files_with_hash(frame), key=lambda own: own.path != path)
             file = (moved[0] if moved else ImageFile(path, b"", 0, hash=frame))._replace(box=box)
         if file is None:
-            raise InputError(f"{item!r} is not an image of this project.")
+            path, box = parse_item(item)
+            raise InputError(
+                f"{path!r} {'has no such box' if box else 'is not an image of this project'}."
+            )
         files[item] = (
             identified(file._replace(box=None))._replace(box=file.box) if file.location else file
         )

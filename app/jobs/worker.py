@@ -16,7 +16,6 @@ from fieldmark.app import embedding, quality, tuning
 from fieldmark.app.jobs.lanes import LANES, STANDING
 from fieldmark.app.model.freshness import is_all_embedded, is_current, lacks_subjects, may_train
 from fieldmark.app.model.live import Live
-from fieldmark.store.bursts import date_files, refresh_bursts
 from fieldmark.store.cache.jobs import POLL_SECONDS, Kind
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import FolderAwayError
@@ -89,19 +88,14 @@ class Worker:
             time.sleep(1)
 
     def _work(self, kind: Kind) -> Iterator[None]:
-        store, started = self._store, time.monotonic()
+        store = self._store
         match kind:
             case "scanning":
                 store.rescan(retry_skipped=kind not in self._ended)
             case "embedding":
-                for done, total in embedding.indexing.embed_missing(store):
-                    left = (time.monotonic() - started) / done * (total - done)
-                    store.jobs.report(kind, seconds=left)
-                    yield
+                yield from self._reported(kind, embedding.indexing.embed_missing(store))
             case "finding subjects":
-                yield from date_files(store)
-                refresh_bursts(store)
-                yield from (None for _ in embedding.subjects.embed_subjects(store))
+                yield from self._reported(kind, embedding.subjects.embed_subjects(store))
             case "second views":
                 pool = store.cache.pool_revision()
                 yield from (None for _ in embedding.indexing.embed_views(store))
@@ -116,6 +110,13 @@ class Worker:
                 quality.surveys.make(store, kind)
             case "fine-tuning":
                 tuning.job.finetune(self._live, tuning.job.choose_plan())
+
+    def _reported(self, kind: Kind, steps: Iterator[tuple[int, int]]) -> Iterator[None]:
+        started = time.monotonic()
+        for done, total in steps:
+            left = (time.monotonic() - started) / max(done, 1) * (total - done)
+            self._store.jobs.report(kind, seconds=left, done=done, total=total)
+            yield
 
 
 def _exit_with(app: psutil.Process) -> None:

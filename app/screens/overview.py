@@ -13,7 +13,7 @@ from fieldmark.store.directory import Store
 
 def overview(store: Store) -> dict[str, Any]:
     cache, status, counts = store.cache, status_of(store), store.state.counts().trusted
-    model = cache.model_info()
+    model, subjects = cache.model_info(), store.jobs["finding subjects"]
     return asdict(status) | {
         "project": store.id,
         "folder": store.folder.name,
@@ -27,6 +27,7 @@ def overview(store: Store) -> dict[str, Any]:
         "held_back": _held_back(store, store.log.revision()),
         "class_folders": 0 if status.labelled else cache.note("class folders"),
         "worker": store.jobs["embedding"].progress | {"error": _trouble(store)},
+        "subjects": subjects.progress if subjects.is_under_way else {},
         "tuning": progress.current(store),
         "class_list": [
             {

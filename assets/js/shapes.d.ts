@@ -150,6 +150,7 @@ interface Overview {
   held_back: number;
   failed_jobs: Record<string, string>;
   worker: { error?: string; seconds?: number };
+  subjects: { done?: number; total?: number; seconds?: number };
   tuning: { stage?: string; share?: number; seconds_left?: number; is_stopping?: boolean; remarks: string[] };
 }
 type Check = { key: number; is_open: boolean; is_acceptance: boolean; answered: number; of: number; accepted?: number };

@@ -44,16 +44,19 @@ async function step(kind) {
 }
 
 function drawProject() {
-  const { worker, embedded, images, tuning } = overview;
+  const { worker, embedded, images, subjects, tuning } = overview;
   part.folder.textContent = overview.folder + (overview.is_team ? ` · ${overview.annotator}` : "");
   part.counts.textContent = `${grouped(overview.labelled)} of ${grouped(images)} labelled`;
   if (overview.held_back) part.counts.append(`, ${grouped(overview.held_back)} held back for Review`);
   part.model.textContent = overview.model_labels
     ? `Model ${overview.model_version} has seen ${counted(overview.model_labels, "label")}`
     : "No model yet";
-  part.indexing.hidden = embedded >= images;
-  Object.assign(part.progress, { max: images, value: embedded });
-  part.timeLeft.textContent = `${grouped(embedded)} ready${timeLeft(worker.seconds)}`;
+  const isEmbedding = embedded < images;
+  const { done = 0, total = 0, seconds } = isEmbedding ? { ...worker, done: embedded, total: images } : subjects;
+  part.indexing.hidden = done >= total;
+  Object.assign(part.progress, { max: total || 1, value: done });
+  const doing = isEmbedding ? `${grouped(done)} ready` : "Looking for what moves";
+  part.timeLeft.textContent = doing + timeLeft(seconds);
   const wasTuning = !part.tuningNow.hidden;
   part.tuningNow.hidden = !tuning.stage;
   if (tuning.stage) part.tuningNow.textContent = `Fine-tuning${timeLeft(tuning.seconds_left)}`;

@@ -4,7 +4,15 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from fieldmark.engine.arrays import UNLABELLED, Floats, Ints, Mask, balanced_sample, top_k
+from fieldmark.engine.arrays import (
+    UNLABELLED,
+    Floats,
+    Ints,
+    Mask,
+    balanced_sample,
+    sightings,
+    top_k,
+)
 from fieldmark.engine.learning import paws
 from fieldmark.engine.learning.snapshot import Snapshot
 
@@ -106,7 +114,13 @@ class Suggester:
         return paws.vote(self._labels[supports], votes, self._classes) + model_share * model
 
     def examples(self, row: int, label: int, count: int) -> Ints:
-        """The labelled images of one class that look most like `row`, nearest first."""
+        """The labelled images of one class that look most like `row`, nearest first.
+
+        A second frame of a burst shows nothing new, so it comes after every other burst's first.
+        """
         members = np.flatnonzero((self._labels == label) & (self._rows != row))
         similarities = self._points[members] @ self._snapshot.points[row].astype(np.float32)
-        return self._rows[members[np.argsort(-similarities)[:count]]]
+        rows = self._rows[members[np.argsort(-similarities)]]
+        is_repeat = np.ones(len(rows), dtype=bool)
+        is_repeat[np.unique(sightings(self._snapshot.bursts[rows]), return_index=True)[1]] = False
+        return rows[np.argsort(is_repeat, kind="stable")[:count]]

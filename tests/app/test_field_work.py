@@ -47,6 +47,14 @@ def test_no_burst_both_teaches_and_judges_a_fine_tuning(survey, frames):
         assert len(judges) == len(set(judges))
 
 
+def test_examples_come_from_different_bursts(survey, frames):
+    survey.label(dict(list(frames.items())[1:]))
+    bursts = {row.path: row.burst for row in survey.predictions()}
+    for label, _, examples in survey.suggestions(next(iter(frames))):
+        known = {bursts[path] for path, own in list(frames.items())[1:] if own == label}
+        assert len({bursts[path] for path in examples}) == min(len(known), 4)
+
+
 def test_the_key_for_a_burst_spares_what_a_check_has_drawn(survey, frames):
     survey.label({path: frames[path] for path in survey.next(8)})
     drawn = survey.audit(5)[0]

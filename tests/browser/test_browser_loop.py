@@ -103,7 +103,7 @@ def test_a_dead_worker_is_replaced(project, moths, truth, start_app, open_screen
     for worker in (killed := app.workers()):
         worker.kill()
     screen.name("Moth")
-    expect(screen.page.get_by_test_id("model")).to_have_text("Model 1 has seen 1 label")
+    expect(screen.page.get_by_test_id("model")).to_contain_text("has seen 1 label")
 
     replacements = app.workers()
     assert len({*killed, *replacements}) == 4

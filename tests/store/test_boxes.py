@@ -110,7 +110,7 @@ def test_boxes_follow_their_picture_and_outlast_the_cache(small):
     (root / "south/b.jpg").rename(root / "a.jpg")
     small.scan()
     small.editor(shown=seen).label({left: "fox"})
-    with pytest.raises(InputError, match="not an image of this project"):
+    with pytest.raises(InputError, match="has no such box"):
         small.label({left: "hare"})
     small.close()
     (small.store.directory / "cache.db").unlink()

@@ -27,6 +27,8 @@ from fieldmark.engine.tuning.plans import PLANS
 from fieldmark.engine.tuning.run import Run
 from fieldmark.engine.tuning.team import Team
 from fieldmark.engine.tuning.training_set import Lesson
+from fieldmark.store.images.folder import ImageFolder
+from fieldmark.store.records import ImageFile
 
 LAPTOP = PLANS["adversarial", "laptop"]
 TRUTH = np.arange(48) % 3
@@ -144,7 +146,10 @@ def test_loaders_that_spawn_and_a_gpu_that_fails_change_no_result(monkeypatch, t
     monkeypatch.setattr(run_module, "DataLoader", spawning)
     # PyTorch computes there as on the CPU, but it is another device.
     team = Team(device=torch.device("cpu:0"))
-    run = Run(resnet(), plan, LESSON._replace(picture=PictureFiles(files)), Checkpoint([]), team)
+    pictures = PictureFiles(
+        ImageFolder(tmp_path), [ImageFile(f.name, f.name.encode(), 0) for f in files]
+    )
+    run = Run(resnet(), plan, LESSON._replace(picture=pictures), Checkpoint([]), team)
     list(run.prepare())
     steps = run.train()
     next(steps)
