@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fieldmark.app.model.advice import Advice
+from fieldmark.app.quality.accepting import proposal
 from fieldmark.app.quality.accuracy import general_check, interval
 from fieldmark.engine.arrays import UNLABELLED, Floats, Ints
 from fieldmark.engine.statistics.confusion import expected_confusion, look_alike_groups
@@ -16,6 +17,7 @@ FEWEST_CHECKS = 5
 FEW_LABELS = 3
 TRUSTWORTHY = 0.8
 OFTEN = 0.1
+USUAL_MAX_ERROR = 0.05
 
 
 class Share(NamedTuple):
@@ -30,7 +32,8 @@ class ClassFigures:
     id: int
     name: str
     is_critical: bool
-    is_nothing: bool
+    can_be_cleared: bool
+    """It means nothing here, and enough of its guesses are sure to be worth testing."""
     labelled: int
     accepted: int
     predicted: int
@@ -50,14 +53,14 @@ class ClassFigures:
         """One of: label, compare, check, accept, clear, or nothing."""
         if not self.predicted:
             return ""
-        rate = self.precision.estimate if self.precision else self.confidence or 0
-        is_weak = self.labelled < FEW_LABELS or rate < TRUSTWORTHY
-        if self.is_nothing and not (is_weak or self.is_critical):
+        if self.can_be_cleared:
             return "clear"
         if self.precision and self.precision.low >= TRUSTWORTHY and not self.is_critical:
             return "accept"
         if self.confused_with and self.confused_with[0][1] >= OFTEN * self.predicted:
             return "compare"
+        rate = self.precision.estimate if self.precision else self.confidence or 0
+        is_weak = self.labelled < FEW_LABELS or rate < TRUSTWORTHY
         return "label" if is_weak or self.is_critical else "check"
 
 
@@ -136,7 +139,12 @@ class ClassReport:
                 id=own.id,
                 name=own.name,
                 is_critical=own.is_critical,
-                is_nothing=own.is_nothing,
+                can_be_cleared=bool(
+                    own.is_nothing
+                    and predicted
+                    and not own.is_critical
+                    and proposal(advice, USUAL_MAX_ERROR, own.id)
+                ),
                 labelled=labelled[own.id],
                 accepted=accepted[own.id],
                 predicted=predicted,
