@@ -7,8 +7,9 @@ import numpy as np
 from fieldmark.engine.arrays import ALONE, UNLABELLED, Floats, Mask, sightings_by_class
 from fieldmark.engine.learning.snapshot import Snapshot
 
-# An answer reaches about as far as an image usually lies from its neighbour of this rank.
-REACHED = 14
+# An answer reaches about as far as an image usually lies from its neighbour of this rank, or in a
+# larger pool, from this share of the images.
+REACHED, REACHED_SHARE = 14, 0.008
 NARROWEST = 0.05
 # The fewer the classes, the more the model overrates its best guess.
 SOFTENING = 3
@@ -26,7 +27,8 @@ def choose(snapshot: Snapshot, count: int, asked: Mask) -> list[int]:
     novelty = np.where(np.isin(bursts, snapshot.bursts[asked]) & (bursts != ALONE), ANSWERED, 1)
     beyond, asked = ~asked[len(neighbours) :], asked[: len(neighbours)]
     distances = 1 - snapshot.similarities.astype(np.float32)
-    usual = float(np.median(distances[:, : REACHED + 1][:, -1]))
+    rank = max(REACHED, int(REACHED_SHARE * len(neighbours)))
+    usual = float(np.median(distances[:, : rank + 1][:, -1]))
     kernel = np.exp(-distances / max(usual, NARROWEST))
     coverage = np.zeros(len(kernel), dtype=np.float32)
     np.maximum.at(coverage, neighbours[asked].ravel(), kernel[asked].ravel())
