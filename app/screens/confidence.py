@@ -54,8 +54,9 @@ def start_accepting(live: Live, annotator: str, bound: Bound) -> None:
 
 def start_tuning(live: Live) -> None:
     if (missing := FEWEST_HELD_OUT - len(share_labels(live.store).held_out)) > 0:
+        unit = "bursts or single images" if live.store.cache.bursts() else "images"
         raise InputError(
-            f"Label about {5 * missing} more images first. With fewer, there is no telling "
+            f"Label about {5 * missing} more {unit} first. With fewer, there is no telling "
             "whether fine-tuning has helped."
         )
     if not live.store.jobs.is_running("fine-tuning"):

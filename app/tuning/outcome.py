@@ -28,7 +28,7 @@ class Outcome:
             return [
                 f"The model is unchanged: telling whether the fine-tuned one is better takes "
                 f"{FEWEST_HELD_OUT} labels that are kept back from it, so about "
-                f"{5 * FEWEST_HELD_OUT} in all."
+                f"{5 * FEWEST_HELD_OUT} in all. A burst counts as one."
             ]
         counts = (
             f"Of {trial.held_out:,} labels that were kept back from both, it gets "

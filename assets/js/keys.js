@@ -18,6 +18,11 @@ function nameOf(event) {
   return [...modifiers.filter(Boolean), key.length === 1 ? key.toLowerCase() : key].join("+");
 }
 
+/** @param {KeyboardEvent} event @param {string} name */
+const isForControl = (event, name) =>
+  hit(event, "input:not([type=checkbox]), textarea, select") ||
+  (["Enter", " "].includes(name) && hit(event, ":is(button, input):focus-visible"));
+
 /**
  * Any letter that has no binding goes to the field that `typeInto` gives.
  * @param {HTMLElement} root @param {Record<string, () => unknown>} bindings @param {() => HTMLElement} [typeInto]
@@ -27,8 +32,8 @@ export function bindKeys(root, bindings, typeInto) {
     const name = nameOf(event);
     if (!bindings[name] && !(typeInto && /^\p{L}$/u.test(name))) return;
     if (event.defaultPrevented || !isShown(root) || document.querySelector("dialog[open]")) return;
-    if (hit(event, "input:not([type=checkbox]), textarea, select")) return;
-    if (["Enter", " "].includes(name) && hit(event, ":is(button, input):focus-visible")) return;
+    // A dialog that has just closed keeps the focus until the next frame is drawn.
+    if (!hit(event, "dialog") && isForControl(event, name)) return;
     if (!bindings[name]) return typeInto?.().focus();
     event.preventDefault();
     if (!event.repeat || REPEATING.test(name)) bindings[name]();

@@ -70,9 +70,15 @@ def test_corrections_land_on_the_image_meant(screen, project):
     assert screen.current() == unsure
     screen.press("Alt+u")
     expect(screen.part("note")).to_have_value("worn wings")
-    screen.answer("Enter")
-    screen.press("ArrowLeft")
-    screen.name("Oddity")
+    # In one frame, so that the closed dialog still has the focus.
+    screen.part("saveUnsure").evaluate(
+        """button => {
+            button.click();
+            const back = new KeyboardEvent("keydown", { key: "ArrowLeft", bubbles: true });
+            document.activeElement.dispatchEvent(back);
+        }"""
+    )
+    assert screen.name("Oddity") == unsure
     screen.wait_until_saved()
     page.reload()
     screen.current()
