@@ -9,7 +9,7 @@ from statistics import median
 
 from fieldmark.store.directory import Store
 from fieldmark.store.errors import InputError
-from fieldmark.store.records import ImageFile
+from fieldmark.store.records import ImageFile, folder_of
 
 GAP_SETTING = "burst gap"
 USUAL_GAP, LONGEST_GAP = 10.0, 3600
@@ -34,8 +34,8 @@ def refresh_bursts(store: Store) -> None:
     stamp = [cache.note("listing"), store.state.imports(), gap]
     if stamp != cache.note("bursts"):
         # In a folder that is read only in part, a stream would pass for many short bursts.
-        unread = {_folder(file.path) for file in cache.undated()} if cache.has_times() else set()
-        dated = [file for file in cache.dated() if _folder(file.path) not in unread]
+        unread = {folder_of(file.path) for file in cache.undated()} if cache.has_times() else set()
+        dated = [file for file in cache.dated() if folder_of(file.path) not in unread]
         given = _by_column(store.state.columns())
         found = find_bursts((file for file in dated if file.path not in given), gap)
         sizes = Counter(given.values())
@@ -68,7 +68,7 @@ def find_bursts(files: Iterable[ImageFile], gap: float = USUAL_GAP) -> dict[str,
     for file in files if gap else ():
         if file.taken:
             seconds = (datetime.fromisoformat(file.taken) - datetime.min).total_seconds()
-            cameras[_folder(file.path), file.camera or ""].append((seconds, file.path))
+            cameras[folder_of(file.path), file.camera or ""].append((seconds, file.path))
     return {
         path: burst[0][1]
         for frames in cameras.values()
@@ -116,13 +116,9 @@ def _by_column(columns: Mapping[str, Mapping[str, str]]) -> dict[str, str]:
     given = {
         path: cells[names[0]] for path, cells in columns.items() if names and names[0] in cells
     }
-    folders = Counter(value for _, value in {(_folder(path), given[path]) for path in given})
+    folders = Counter(value for _, value in {(folder_of(path), given[path]) for path in given})
     shared = sum(count for count in folders.values() if count > 1)
     # Each camera may count from 1. But a few bursts in several folders were only sorted by class.
     if shared > 0.75 * folders.total():
-        return {path: f"{_folder(path)}/{value}" for path, value in given.items()}
+        return {path: f"{folder_of(path)}/{value}" for path, value in given.items()}
     return given
-
-
-def _folder(path: str) -> str:
-    return path.rpartition("/")[0]

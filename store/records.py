@@ -195,3 +195,8 @@ def class_name(text: str) -> str:
 def loosely(text: str) -> str:
     """A key under which spellings that differ in case or accent encoding are equal."""
     return unicodedata.normalize("NFC", text).casefold()
+
+
+def folder_of(path: str) -> str:
+    """Of a relative path. Empty for a file at the top."""
+    return path.rpartition("/")[0]

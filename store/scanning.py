@@ -10,7 +10,7 @@ from fieldmark.store.images.folder import ImageFolder
 from fieldmark.store.images.folder_levels import folder_levels
 from fieldmark.store.labels.log import Log
 from fieldmark.store.labels.pictures import Picture
-from fieldmark.store.records import ImageFile
+from fieldmark.store.records import ImageFile, folder_of
 
 # What a picture and a file must share to be one, the best evidence first.
 EVIDENCE: tuple[Callable[[Picture | ImageFile], Hashable], ...] = (
@@ -43,7 +43,7 @@ def rescan(folder: ImageFolder, cache: Cache, log: Log, *, retry_skipped: bool) 
         if moved:
             log.move(moved)
         cache.list_files(changed, problems=problems, gone=listed.keys() - files.keys())
-    cache.set_note("subfolders", sorted({path.rpartition("/")[0] for path in files}))
+    cache.set_note("subfolders", sorted({folder_of(path) for path in files}))
     cache.set_note(
         "class folders",
         max((len({*level.values()}) for level in folder_levels(found).values()), default=0),

@@ -8,7 +8,7 @@ from itertools import takewhile
 from typing import NamedTuple
 
 from fieldmark.store.boxes import parse_item
-from fieldmark.store.records import loosely
+from fieldmark.store.records import folder_of, loosely
 
 # Without letter case and punctuation, the surest first.
 SITE_HEADINGS = (
@@ -46,7 +46,7 @@ def find_sites(
     root: str,
 ) -> Sites:
     """`known` gives the site that a folder or deployment stands for. `root` names the top."""
-    folders = {path: path.rpartition("/")[0] for path in paths}
+    folders = {path: folder_of(path) for path in paths}
     distinct = set(folders.values())
     listed = {parts_of(name): site for name, site in known.items()}
     by_folder, guessed = _by_layout(distinct, classes, root), set[str]()

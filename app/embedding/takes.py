@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable
 
 from fieldmark.app.embedding.recipe import Recipe
 from fieldmark.store.cache.cache import Cache
+from fieldmark.store.records import folder_of
 
 MOST_FRAMES = 8
 # Raise this when the way of finding or describing subjects changes.
@@ -34,8 +35,8 @@ def where_usual(some: Collection[str], items: Iterable[str]) -> set[str]:
     """Those that are most of their folder. Among plain photos, a few on a tripod stay plain."""
     if not some:
         return set()
-    own, every = (Counter(map(_folder, paths)) for paths in (some, items))
-    return {path for path in some if 2 * own[_folder(path)] > every[_folder(path)]}
+    own, every = (Counter(map(folder_of, paths)) for paths in (some, items))
+    return {path for path in some if 2 * own[folder_of(path)] > every[folder_of(path)]}
 
 
 def project_takes(cache: Cache) -> list[Take]:
@@ -58,7 +59,3 @@ def subject_ids(cache: Cache, recipe: Recipe) -> dict[str, int]:
     }
     fixed = {path: number for path, (number, size) in looked_at.items() if size}
     return {path: fixed[path] for path in where_usual(fixed, looked_at)}
-
-
-def _folder(path: str) -> str:
-    return path.rpartition("/")[0]

@@ -24,7 +24,7 @@ from fieldmark.store.formats.card import data_card
 from fieldmark.store.formats.data_set import DataSet, plain
 from fieldmark.store.formats.detection.detection_sets import Omitted
 from fieldmark.store.formats.exporting import Format, check_destination, write_export
-from fieldmark.store.records import TRUSTED, Prediction, Source
+from fieldmark.store.records import TRUSTED, Prediction, Source, folder_of
 from fieldmark.store.words import counted
 
 NAMED = 5
@@ -230,7 +230,7 @@ def _groups(data: DataSet, by: str | None) -> list[list[str]]:
     # Images with an empty cell could be of one site or burst, so they stay together too.
     return _by_key(
         {
-            row.item: data.cells(row).get(column) if column else row.path.rpartition("/")[0]
+            row.item: data.cells(row).get(column) if column else folder_of(row.path)
             for row in data.rows
         }
     )

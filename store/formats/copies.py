@@ -15,7 +15,7 @@ from fieldmark.store.formats import tables
 from fieldmark.store.formats.data_set import DataSet
 from fieldmark.store.images.decode import decoded
 from fieldmark.store.images.folder import EXPORT_MANIFEST, SYSTEM_FOLDERS, ImageFolder
-from fieldmark.store.records import ImageFile, Prediction, loosely
+from fieldmark.store.records import ImageFile, Prediction, folder_of, loosely
 
 UNSAFE_CHARACTERS = re.compile(r'[<>:"/\\|?*\x00-\x1f]|^[. ]|[. ]$')
 WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\.|$)", re.IGNORECASE)
@@ -58,7 +58,7 @@ def place_images(out: Path, data: DataSet, stems: Mapping[str, str]) -> dict[str
     A box without a stem is listed with its frame's copy.
     """
     copies, frames = dict[str, str](), defaultdict[str, dict[Box | None, str]](dict)
-    for folder in {stem.rpartition("/")[0] for stem in stems.values()}:
+    for folder in {folder_of(stem) for stem in stems.values()}:
         (out / folder).mkdir(parents=True, exist_ok=True)
     for item, stem in stems.items():
         path, box = parse_item(item)

@@ -9,6 +9,7 @@ from fieldmark.store.errors import InputError
 from fieldmark.store.formats import card, fiftyone, hugging_face, tables
 from fieldmark.store.formats.detection import yolo
 from fieldmark.store.images.folder import EXPORT_MANIFEST
+from fieldmark.store.records import folder_of
 
 # File managers leave these wherever one looks.
 LITTER = (".DS_Store", "Thumbs.db", "desktop.ini")
@@ -45,7 +46,7 @@ def _written(out: Path) -> set[str]:
     if not (out / EXPORT_MANIFEST).is_file():
         return set()
     copies = {row.get("copy", "") for _, row in tables.read_table(out / EXPORT_MANIFEST)}
-    folders = {copy.rpartition("/")[0] for copy in copies}
+    folders = {folder_of(copy) for copy in copies}
     written = {EXPORT_MANIFEST, *copies}
     if is_card(out / card.CARD_FILE):
         written.add(card.CARD_FILE)

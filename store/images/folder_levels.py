@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from fieldmark.store.choices import ChoiceNeededError, examples
-from fieldmark.store.records import ImageFile
+from fieldmark.store.records import ImageFile, folder_of
 
 SPLIT = re.compile(r"(?<![a-z])(train(ing)?|val(id(ation)?)?|test(ing)?|eval)(?![a-z])", re.I)
 # Recycle bins and snapshots of network drives, and what people call a pile that is still to do.
@@ -17,7 +17,7 @@ NO_CLASS = re.compile(
 
 def folder_levels(files: Sequence[ImageFile]) -> dict[str, dict[str, str]]:
     """For each level ("1" is the top, or the one below train, val and test), each file's folder."""
-    folders = {file.path: file.path.rpartition("/")[0] for file in files if "/" in file.path}
+    folders = {file.path: folder_of(file.path) for file in files if "/" in file.path}
     parts = {folder: folder.split("/") for folder in set(folders.values())}
     parts = {f: names for f, names in parts.items() if not any(map(NO_CLASS.fullmatch, names))}
     parts = _below_splits(parts)
